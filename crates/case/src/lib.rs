@@ -1,0 +1,1 @@
+//! The vocabulary of whodunit: reports, evidence, verdicts and events.

@@ -1,0 +1,1 @@
+//! The stages of an investigation, and the operations that every interface calls.

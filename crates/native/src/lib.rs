@@ -1,0 +1,1 @@
+//! Reads cores, minidumps and symbols.

@@ -1,0 +1,1 @@
+//! Reads crash reports and logs, and diagnoses them.

@@ -1,0 +1,1 @@
+//! Answers questions about repositories at a commit.

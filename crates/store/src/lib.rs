@@ -1,0 +1,1 @@
+//! Keeps case events and original reports.
