@@ -1,1 +1,3 @@
 //! Answers questions about repositories at a commit.
+
+pub mod syntax;
