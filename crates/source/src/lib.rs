@@ -1,3 +1,14 @@
 //! Answers questions about repositories at a commit.
+//!
+//! A [`Repository`] gives [`Snapshot`]s, and everything else is asked of a snapshot. Nothing here
+//! writes into a repository, runs its hooks or drivers, or fetches what a partial clone lacks.
 
+mod error;
+mod repository;
+mod snapshot;
 pub mod syntax;
+
+pub use error::{Error, Result};
+pub use gix::ObjectId;
+pub use repository::{Git, GitOutput, Limits, Objects, Repository};
+pub use snapshot::{Content, File, Snapshot, Submodule};

@@ -1,0 +1,37 @@
+use std::io;
+use std::path::{Path, PathBuf};
+
+use gix::ObjectId;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot open {} as a git repository: {reason}", path.display())]
+    NotARepository { path: PathBuf, reason: String },
+    #[error("{repository} has no revision `{revision}`")]
+    UnknownRevision { repository: String, revision: String },
+    #[error("{repository} has no file `{path}` {at}")]
+    NoSuchFile { repository: String, path: String, at: String },
+    #[error("object {0} is not in this clone, which is partial or damaged")]
+    MissingObject(ObjectId),
+    #[error("cannot read the repository: {0}")]
+    Unreadable(String),
+    #[error("git {command} failed: {message}")]
+    Git { command: String, message: String },
+    #[error("{}: {cause}", path.display())]
+    Io { path: PathBuf, cause: io::Error },
+}
+
+impl Error {
+    /// For `map_err`: names the path that an I/O error is about.
+    pub(crate) fn io(path: &Path) -> impl FnOnce(io::Error) -> Self + '_ {
+        move |cause| Self::Io { path: path.to_owned(), cause }
+    }
+}
+
+impl From<gix::Error> for Error {
+    fn from(error: gix::Error) -> Self {
+        Self::Unreadable(error.probable_cause().to_string())
+    }
+}
