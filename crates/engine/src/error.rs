@@ -1,0 +1,26 @@
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Store(#[from] whodunit_store::Error),
+    #[error("cannot redact the result: {0}")]
+    Redaction(#[from] serde_json::Error),
+}
+
+impl Error {
+    /// What the user can do about it.
+    pub fn hint(&self) -> Option<&'static str> {
+        use whodunit_store::Error as Store;
+        match self {
+            Self::Store(Store::NoSuchCase(_) | Store::AmbiguousCase(_)) => {
+                Some("`whodunit list` shows the cases")
+            }
+            Self::Store(Store::TooNew { .. }) => Some("upgrade whodunit"),
+            Self::Store(_) => {
+                Some("set WHODUNIT_HOME to a folder that you can write to, on a disk with room")
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,38 @@
+//! A file per command, with its `Args` and its `run`.
+
+mod forget;
+mod list;
+
+use whodunit_engine::Context;
+
+use crate::error::CommandError;
+use crate::output::Output;
+
+/// Whether the answer is yes (exit status 0) or no (1).
+pub(crate) enum Answer {
+    Yes,
+    No,
+}
+
+pub(crate) type Outcome = Result<Answer, CommandError>;
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    List(list::Args),
+    Forget(forget::Args),
+}
+
+impl Command {
+    pub(crate) fn run(self, context: &Context, output: &mut Output) -> Outcome {
+        match self {
+            Self::List(args) => list::run(args, context, output),
+            Self::Forget(args) => forget::run(args, context, output),
+        }
+    }
+}
+
+impl From<bool> for Answer {
+    fn from(yes: bool) -> Self {
+        if yes { Self::Yes } else { Self::No }
+    }
+}
