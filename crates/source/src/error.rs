@@ -17,6 +17,15 @@ pub enum Error {
     MissingObject(ObjectId),
     #[error("cannot read the repository: {0}")]
     Unreadable(String),
+    #[error("the file is larger than the limit of {} MB", crate::snapshot::MAX_FILE_BYTES >> 20)]
+    TooLarge,
+    #[error("cannot search for `{pattern}`: {reason}")]
+    BadPattern { pattern: String, reason: String },
+    /// A request that makes no sense, in a whole sentence.
+    #[error("{0}")]
+    Invalid(String),
+    #[error("the index file {} is damaged, and so was each one made in its place", .0.display())]
+    DamagedIndex(PathBuf),
     #[error("git {command} failed: {message}")]
     Git { command: String, message: String },
     #[error("{}: {cause}", path.display())]

@@ -4,11 +4,18 @@
 //! writes into a repository, runs its hooks or drivers, or fetches what a partial clone lacks.
 
 mod error;
+mod grep;
+mod index;
+mod pathspec;
 mod repository;
 mod snapshot;
 pub mod syntax;
+mod text;
 
 pub use error::{Error, Result};
 pub use gix::ObjectId;
+pub use grep::{FileMatches, Grep, Line, Matches, Syntax, Wanted};
+pub use index::{Derived, Index, Indexed, Progress};
+pub use pathspec::Pathspec;
 pub use repository::{Git, GitOutput, Limits, Objects, Repository};
 pub use snapshot::{Content, File, Snapshot, Submodule};

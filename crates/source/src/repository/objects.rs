@@ -36,6 +36,14 @@ impl Objects {
         Ok(self.store.try_find(&id, buffer)?.ok_or(Error::MissingObject(id))?.data)
     }
 
+    /// As [`Self::read`], refusing a blob that is too large before inflating it.
+    pub(crate) fn read_file<'a>(&self, id: ObjectId, buffer: &'a mut Vec<u8>) -> Result<&'a [u8]> {
+        if self.size(id)? > crate::snapshot::MAX_FILE_BYTES {
+            return Err(Error::TooLarge);
+        }
+        self.read(id, buffer)
+    }
+
     pub fn contains(&self, id: ObjectId) -> bool {
         self.store.exists(&id)
     }

@@ -1,14 +1,18 @@
 //! The files of a repository at one moment.
 
+pub(crate) mod changes;
 mod tree;
 mod working_tree;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use gix::ObjectId;
 
+use crate::text::as_text;
 use crate::{Error, Objects, Repository, Result};
+
+pub(crate) const MAX_FILE_BYTES: u64 = 256 << 20;
 
 /// A commit, or the working tree with its uncommitted edits and unignored new files.
 ///
@@ -103,7 +107,7 @@ impl Snapshot {
     /// As [`Self::read`], without a byte-order mark and with bytes that are not UTF-8 replaced.
     pub fn read_text(&self, path: &str) -> Result<String> {
         let bytes = self.read(path)?;
-        Ok(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned())
+        Ok(String::from_utf8_lossy(as_text(&bytes).as_deref().unwrap_or(&bytes)).into_owned())
     }
 
     fn listing(&self) -> Result<&Listing> {
@@ -138,9 +142,9 @@ impl File {
         match &self.content {
             Content::Blob(id) => {
                 let mut buffer = Vec::new();
-                Ok(objects.read(*id, &mut buffer)?.to_vec())
+                Ok(objects.read_file(*id, &mut buffer)?.to_vec())
             }
-            Content::OnDisk(path) => std::fs::read(path).map_err(Error::io(path)),
+            Content::OnDisk(path) => read_from_disk(path),
         }
     }
 
@@ -149,7 +153,7 @@ impl File {
         match &self.content {
             Content::Blob(id) => Ok(*id),
             Content::OnDisk(path) => {
-                let bytes = std::fs::read(path).map_err(Error::io(path))?;
+                let bytes = read_from_disk(path)?;
                 Ok(gix::objs::compute_hash(gix::hash::Kind::Sha1, gix::objs::Kind::Blob, &bytes)?)
             }
         }
@@ -159,4 +163,11 @@ impl File {
     pub fn name(&self) -> &str {
         self.path.rsplit('/').next().unwrap_or(&self.path)
     }
+}
+
+fn read_from_disk(path: &Path) -> Result<Vec<u8>> {
+    if path.metadata().map_err(Error::io(path))?.len() > MAX_FILE_BYTES {
+        return Err(Error::TooLarge);
+    }
+    std::fs::read(path).map_err(Error::io(path))
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use tempfile::TempDir;
-use whodunit_source::{Repository, Snapshot};
+use whodunit_source::{Index, Repository, Snapshot};
 
 pub(crate) struct Fixture {
     folder: TempDir,
@@ -66,6 +66,10 @@ impl Fixture {
 
     pub(crate) fn snapshot(&self, revision: Option<&str>) -> Snapshot {
         self.repository().snapshot(revision).unwrap()
+    }
+
+    pub(crate) fn index(&self) -> Index {
+        Index::new(self.beside("index"), Index::DEFAULT_CAP)
     }
 
     /// A bare clone that has commits and trees but no blobs.

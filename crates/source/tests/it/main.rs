@@ -1,2 +1,4 @@
 mod fixture;
+mod grep;
+mod index;
 mod repository;
