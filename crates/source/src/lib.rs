@@ -4,8 +4,11 @@
 //! writes into a repository, runs its hooks or drivers, or fetches what a partial clone lacks.
 
 mod error;
+pub mod graph;
 mod grep;
+pub mod impact;
 mod index;
+pub mod nulls;
 mod pathspec;
 mod repository;
 mod snapshot;

@@ -16,6 +16,10 @@ pub(super) enum Form<'t> {
     Sequence(Vec<Form<'t>>),
     /// The node's children in order, with the value of the last.
     Block,
+    /// The node's children, which may not run: a loop, a `case`, a `catch`.
+    Maybe,
+    /// Says that assignments to this name reach a variable outside the function.
+    Outer(Span),
     Package(String),
     Import(Import),
     /// A decorator or attribute that belongs to the definition after it.
@@ -213,7 +217,7 @@ impl<'t> Form<'t> {
 
     pub(super) fn import(node: Node<'t>, module: &str, what: Imported, alias: &str) -> Self {
         let (module, alias) = (module.to_owned(), alias.to_owned());
-        Self::Import(Import { module, what, alias, line: node.line() })
+        Self::Import(Import { module, what, alias, line: node.line(), scope: None })
     }
 
     pub(super) fn import_all(node: Node<'t>, module: &str) -> Self {
@@ -303,7 +307,8 @@ impl<'t> Form<'t> {
             [name] => Variable::new(name, type_name, item).into(),
             _ => Self::Destructure { targets: names, value: part(item), declares: true },
         };
-        Self::Sequence(vec![binding, body.into(), Self::Unknown])
+        let body = Self::Sequence(vec![body.into(), Self::Unknown]);
+        Self::Sequence(vec![binding, Self::branch(Self::Absent, body, Self::Absent), Self::Unknown])
     }
 
     pub(super) fn member(object: impl Into<Self>, name: Node<'t>, access: Access) -> Self {

@@ -23,6 +23,9 @@ pub use outline::{
 /// Larger files are generated code or data, and would take seconds to parse.
 pub const MAX_FILE_BYTES: usize = 4 << 20;
 
+/// Names the cache of encoded outlines. Raise it with any change to what a file's outline holds.
+pub(crate) const CACHE: &str = "outlines-1";
+
 /// Reads a file, or gives `None` when it is in no known language or over [`MAX_FILE_BYTES`].
 ///
 /// Code that does not parse gives what could be read.

@@ -7,8 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::{Expression, ExpressionId, Language, Shape, Span};
 
 /// The facts of one file, each list in source order. Lines count from 1.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Outline {
+    #[serde(skip, default = "Language::none")]
     pub language: &'static Language,
     /// The package or namespace that the whole file is in, with dots between its parts.
     pub package: Option<String>,
@@ -22,7 +23,9 @@ pub struct Outline {
     pub partial: bool,
     pub(super) guards: Vec<Guard>,
     pub(super) expressions: Vec<Expression>,
+    #[serde(skip)]
     text: String,
+    #[serde(skip)]
     line_starts: Vec<u32>,
 }
 
@@ -108,6 +111,7 @@ pub struct Import {
     /// The name that it has in this file. Empty for [`Imported::Everything`].
     pub alias: String,
     pub line: u32,
+    pub scope: Option<DefinitionId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -146,6 +150,8 @@ pub struct Assignment {
     pub value: Option<ExpressionId>,
     pub type_name: Option<String>,
     pub declares: bool,
+    /// The closure that it is written in, beyond which what it declares is not seen.
+    pub closure: Option<Span>,
 }
 
 /// What a named function returns; the returns of a closure are left out.
@@ -162,6 +168,7 @@ pub struct GuardId(pub(super) u32);
 /// A condition that code runs under: an enclosing branch, or an earlier one that leaves.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Guard {
+    /// [`Shape::Absent`] where none is written, as for a `for` loop or a `catch`.
     pub condition: ExpressionId,
     /// Whether the condition is true there.
     pub holds: bool,
@@ -189,6 +196,29 @@ impl Outline {
         }
     }
 
+    /// Stands in for a file that is not code or could not be read.
+    pub(crate) fn empty(path: &str) -> Self {
+        Self::new(Language::of_path(path).unwrap_or(Language::none()), "")
+    }
+
+    /// Everything but the text, which whoever decodes it has anyway.
+    pub(crate) fn encode(&self) -> Vec<u8> {
+        postcard::to_allocvec(&(self.language.extensions.first(), self)).unwrap_or_default()
+    }
+
+    /// Gives `None` where the same text was read as another language.
+    pub(crate) fn decode(bytes: &[u8], path: &str, text: &str) -> Option<Self> {
+        let Self { language, text, line_starts, .. } =
+            Self::new(Language::of_file(path, text)?, text);
+        let (read_as, facts): (Option<&str>, Self) = postcard::from_bytes(bytes).ok()?;
+        (read_as.as_ref() == language.extensions.first()).then_some(Self {
+            language,
+            text,
+            line_starts,
+            ..facts
+        })
+    }
+
     pub fn text(&self, span: Span) -> &str {
         self.text.get(span.start as usize..span.end as usize).unwrap_or_default()
     }
@@ -200,10 +230,14 @@ impl Outline {
 
     /// The text of a line, without its ending.
     pub fn line(&self, number: u32) -> &str {
-        let start = |index: u32| self.line_starts.get(index as usize).copied();
-        let Some(first) = number.checked_sub(1).and_then(start) else { return "" };
-        let end = start(number).unwrap_or(self.text.len() as u32);
-        self.text(Span { start: first, end }).trim_start_matches('\u{feff}').trim_end()
+        let (start, end) = (self.line_start(number), self.line_start(number.saturating_add(1)));
+        self.text(Span { start, end }).trim_start_matches('\u{feff}').trim_end()
+    }
+
+    /// The offset at which a line starts, or the end of the text.
+    pub fn line_start(&self, number: u32) -> u32 {
+        let index = number.checked_sub(1).and_then(|index| self.line_starts.get(index as usize));
+        index.copied().unwrap_or(self.text.len() as u32)
     }
 
     pub fn line_at(&self, offset: u32) -> u32 {
@@ -234,6 +268,12 @@ impl Outline {
             .rfind(|&id| self[id].kind.is_callable() && self[id].lines.contains(&line))
     }
 
+    /// The innermost function that holds a line, or else the innermost definition of any kind.
+    pub fn definition_at(&self, line: u32) -> Option<DefinitionId> {
+        self.function_at(line)
+            .or_else(|| self.definition_ids().rfind(|&id| self[id].lines.contains(&line)))
+    }
+
     /// A scope and those around it, innermost first.
     pub fn scopes(&self, scope: Option<DefinitionId>) -> impl Iterator<Item = DefinitionId> {
         std::iter::successors(scope, |&id| self[id].parent)
@@ -241,7 +281,20 @@ impl Outline {
 
     /// The conditions under which an expression runs, innermost first.
     pub fn guards(&self, expression: ExpressionId) -> impl Iterator<Item = &Guard> {
-        std::iter::successors(self[expression].guard, |&id| self[id].outer).map(|id| &self[id])
+        let all = self.guard_ids(expression).map(|id| &self[id]);
+        all.filter(|guard| self[guard.condition].shape != Shape::Absent)
+    }
+
+    fn guard_ids(&self, expression: ExpressionId) -> impl Iterator<Item = GuardId> {
+        std::iter::successors(self[expression].guard, |&id| self[id].outer)
+    }
+
+    /// The branches, loops and handlers that hold `earlier` but not `later`. With none, `earlier`
+    /// has always run by the time `later` does.
+    pub fn conditions_between(&self, earlier: ExpressionId, later: ExpressionId) -> Vec<&Guard> {
+        let shared: Vec<_> = self.guard_ids(later).collect();
+        let own = self.guard_ids(earlier).take_while(|id| !shared.contains(id));
+        own.map(|id| &self[id]).filter(|guard| guard.encloses).collect()
     }
 
     /// Where the last name of `name` or `object.name` is written.

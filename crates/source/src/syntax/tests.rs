@@ -189,8 +189,8 @@ class Cart(Base):
         def inner(): pass
         return sum(self.item.price())
 ";
-    let definitions = "variable:RATE class:Cart constructor:Cart.__init__ method:Cart.total \
-                       function:Cart.total.inner";
+    let definitions = "variable:RATE class:Cart constructor:Cart.__init__ field:Cart.item \
+                       method:Cart.total function:Cart.total.inner";
     check("a.py", text, [definitions, "os>os ..items>Thing", "Thing@6 price@9 sum@9"]);
 }
 

@@ -6,7 +6,7 @@ use super::form::{Form, Header, Invocation, Variable, part};
 use super::node::Node;
 use super::{
     Argument, Assignment, Call, Definition, DefinitionId, Expression, ExpressionId, Guard, GuardId,
-    Kind, Language, Operator, Outline, Parameter, Return, Shape, Span,
+    Import, Kind, Language, Operator, Outline, Parameter, Return, Shape, Span,
 };
 
 /// Far beyond what people write; it bounds the memory that the recursion takes.
@@ -19,7 +19,7 @@ pub(super) fn outline(language: &'static Language, root: Node, text: &str) -> Ou
         guard: None,
         receiver: None,
         subject: None,
-        in_closure: false,
+        closure: None,
         locals: FxHashSet::default(),
         annotated_from: None,
         depth: 0,
@@ -34,7 +34,7 @@ struct Walker<'t> {
     guard: Option<GuardId>,
     receiver: Option<&'t str>,
     subject: Option<ExpressionId>,
-    in_closure: bool,
+    closure: Option<Span>,
     /// The names given a value so far in the current scope.
     locals: FxHashSet<String>,
     /// Where the annotations start that wait for their definition.
@@ -98,7 +98,16 @@ impl<'t> Walker<'t> {
                 return self.sequence(forms, node);
             }
             Form::Package(name) => self.outline.package = Some(name),
-            Form::Import(import) => self.outline.imports.push(import),
+            Form::Import(import) => {
+                self.outline.imports.push(Import { scope: self.scope, ..import })
+            }
+            Form::Outer(name) => drop(self.locals.insert(self.outline.text(name).to_owned())),
+            Form::Maybe => {
+                let guard = self.unknown_condition(node);
+                let outer = std::mem::replace(&mut self.guard, guard);
+                self.children(node);
+                self.guard = outer;
+            }
             Form::Annotation => {
                 self.children(node);
                 self.annotated_from = annotated_from.or(Some(node.span().start));
@@ -127,8 +136,11 @@ impl<'t> Walker<'t> {
                 return self.branch(*condition, *then, *otherwise, node);
             }
             Form::Alternatives(forms) => {
-                let guard = self.guard;
-                let values = forms.into_iter().map(|form| self.under(guard, form, node)).collect();
+                let values = forms.into_iter().map(|form| {
+                    let guard = self.unknown_condition(node);
+                    self.under(guard, form, node)
+                });
+                let values = values.collect();
                 shape = self.either(values);
             }
             Form::Finally { body, cleanup } => {
@@ -264,6 +276,11 @@ impl<'t> Walker<'t> {
         Some(GuardId(self.outline.guards.len() as u32 - 1))
     }
 
+    fn unknown_condition(&mut self, node: Node<'t>) -> Option<GuardId> {
+        let condition = self.add(Shape::Absent, node.span());
+        self.guarded(condition, true, true)
+    }
+
     fn under(&mut self, guard: Option<GuardId>, form: Form<'t>, node: Node<'t>) -> ExpressionId {
         let outer = std::mem::replace(&mut self.guard, guard);
         let value = self.value(form, node);
@@ -298,13 +315,13 @@ impl<'t> Walker<'t> {
     }
 
     fn returns(&mut self, value: ExpressionId) {
-        if let Some(function) = self.scope.filter(|_| !self.in_closure) {
+        if let Some(function) = self.scope.filter(|_| self.closure.is_none()) {
             self.outline.returns.push(Return { function, value });
         }
     }
 
     fn in_function(&self) -> bool {
-        self.in_closure || self.scope.is_some_and(|id| self.outline[id].kind.is_callable())
+        self.closure.is_some() || self.scope.is_some_and(|id| self.outline[id].kind.is_callable())
     }
 
     fn assign(
@@ -318,7 +335,9 @@ impl<'t> Walker<'t> {
         let declares = self.outline[target].shape == Shape::Name
             && (declares || self.outline.language.assignment_declares)
             && (self.locals.insert(self.outline.code(target).to_owned()) || declares);
-        self.record(Assignment { target, value: Some(value), type_name: None, declares }, node);
+        self.declare_field(target, node);
+        let (value, closure) = (Some(value), self.closure);
+        self.record(Assignment { target, value, type_name: None, declares, closure }, node);
         target
     }
 
@@ -338,7 +357,8 @@ impl<'t> Walker<'t> {
         let target = self.add(Shape::Name, variable.name);
         self.locals.insert(self.outline.code(target).to_owned());
         let type_name = variable.type_name.map(|name| name.text().to_owned());
-        self.record(Assignment { target, value, type_name, declares: true }, node);
+        let closure = self.closure;
+        self.record(Assignment { target, value, type_name, declares: true, closure }, node);
         target
     }
 
@@ -359,13 +379,37 @@ impl<'t> Walker<'t> {
         self.outline.assignments.push(assignment);
     }
 
+    /// Where fields need no declaration, the first `this.name = …` in a class defines one.
+    fn declare_field(&mut self, target: ExpressionId, node: Node<'t>) {
+        let outline = &self.outline;
+        let Shape::Member { object, name, .. } = outline[target].shape else { return };
+        if !outline.language.dynamic || outline[object].shape != Shape::This {
+            return;
+        }
+        let class = outline.scopes(self.scope).find(|&id| outline[id].kind.has_members());
+        let Some(class) = class else { return };
+        let mut members = outline.definitions[class.0 as usize..].iter();
+        if members.any(|found| found.parent == Some(class) && found.name == outline.text(name)) {
+            return;
+        }
+        let header = Header::called(Kind::Variable, node, outline.text(name), name);
+        let scope = self.scope.replace(class);
+        self.declare(&header, node.span());
+        self.scope = scope;
+    }
+
     fn closure(&mut self, parameters: Vec<Variable<'t>>, body: Form<'t>, node: Node<'t>) {
-        let outer = std::mem::replace(&mut self.in_closure, true);
+        let outer = self.closure.replace(node.span());
+        let locals = self.outline.language.assignment_declares.then(|| self.locals.clone());
         for parameter in parameters {
             self.variable(Variable { value: Form::Unknown, ..parameter }, node);
         }
-        self.under(self.guard, body, node);
-        self.in_closure = outer;
+        let guard = self.unknown_condition(node);
+        self.under(guard, body, node);
+        self.closure = outer;
+        if let Some(locals) = locals {
+            self.locals = locals;
+        }
     }
 
     fn declare(&mut self, header: &Header<'t>, extent: Span) -> DefinitionId {
@@ -405,9 +449,9 @@ impl<'t> Walker<'t> {
     fn definition(&mut self, header: Header<'t>, node: Node<'t>, annotated_from: Option<u32>) {
         let extent = Span { start: annotated_from.unwrap_or(node.span().start), ..node.span() };
         let id = self.declare(&header, extent);
-        let outer = (self.scope, self.guard, self.receiver, self.in_closure);
+        let outer = (self.scope, self.guard, self.receiver, self.closure);
         let outer_locals = std::mem::take(&mut self.locals);
-        (self.scope, self.guard, self.in_closure) = (Some(id), None, false);
+        (self.scope, self.guard, self.closure) = (Some(id), None, None);
         self.receiver = header.receiver.or(self.receiver);
 
         let mut defaults = Vec::new();
@@ -432,7 +476,7 @@ impl<'t> Walker<'t> {
             self.outline.definitions[id.0 as usize].falls_through =
                 self.outline[value].shape != Shape::Exit;
         }
-        (self.scope, self.guard, self.receiver, self.in_closure) = outer;
+        (self.scope, self.guard, self.receiver, self.closure) = outer;
         self.locals = outer_locals;
     }
 

@@ -1,4 +1,7 @@
 mod fixture;
+mod graph;
 mod grep;
+mod impact;
 mod index;
+mod nulls;
 mod repository;

@@ -1,5 +1,5 @@
 use super::{Family, Language, USUAL, c};
-use crate::syntax::form::{Form, Header};
+use crate::syntax::form::{Form, Header, forms};
 use crate::syntax::node::{Node, children};
 use crate::syntax::{Access, Kind, Span};
 
@@ -41,6 +41,7 @@ fn read(node: Node) -> Option<Form> {
             let names = node.field("declarator")?.descendants_of(&["identifier"]);
             Form::for_each(names, node.field("type"), node.field("right"), node.field("body"))
         }
+        "try_statement" => Form::Alternatives(forms(node.children())),
         "throw_statement" => Form::Throw,
         "lambda_expression" => {
             let list = node.field("declarator").and_then(|found| found.field("parameters"));

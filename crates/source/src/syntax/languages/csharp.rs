@@ -64,6 +64,7 @@ fn read(node: Node) -> Option<Form> {
             _ => Form::binary(node)?,
         },
         "conditional_expression" | "if_statement" => Form::conditional(node)?,
+        "for_statement" | "switch_section" | "try_statement" | "catch_clause" => Form::Maybe,
         "while_statement" => Form::repeat(node)?,
         "foreach_statement" => {
             let names = node.field("left")?.descendants_of(&["identifier"]);

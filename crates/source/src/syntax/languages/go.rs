@@ -47,6 +47,8 @@ fn read(node: Node) -> Option<Form> {
             ]);
             Form::branch(condition, node.field("consequence"), node.field("alternative"))
         }
+        "for_statement" | "expression_case" | "type_case" | "default_case" => Form::Maybe,
+        "communication_case" => Form::Maybe,
         "range_clause" => {
             let mut names = children(node.field("left"));
             let item = names.split_off(names.len().min(1));

@@ -43,6 +43,9 @@ fn read(node: Node) -> Option<Form> {
         "binary_expression" => Form::binary(node)?,
         "update_expression" => Form::assign(node.first()?, Form::Unknown),
         "ternary_expression" | "if_statement" => Form::conditional(node)?,
+        "for_statement" | "switch_block_statement_group" | "switch_rule" => Form::Maybe,
+        "try_statement" | "try_with_resources_statement" => Form::Maybe,
+        "catch_clause" => Form::Maybe,
         "while_statement" => Form::repeat(node)?,
         "enhanced_for_statement" => {
             let names = vec![node.field("name")?];

@@ -6,7 +6,7 @@ use crate::syntax::{Imported, Kind};
 pub(super) const SCRIPT: Language = Language {
     family: Family::JavaScript,
     constructor: Some("constructor"),
-    returns_null_by_default: true,
+    dynamic: true,
     ..USUAL
 };
 
@@ -56,6 +56,7 @@ pub(super) fn read(node: Node) -> Option<Form> {
         "unary_expression" => Form::unary(node)?,
         "binary_expression" => Form::binary(node)?,
         "ternary_expression" | "if_statement" => Form::conditional(node)?,
+        "for_statement" => Form::Maybe,
         "while_statement" => Form::repeat(node)?,
         "for_in_statement" => {
             let names = node.field("left")?.descendants_of(BINDINGS);
@@ -64,7 +65,7 @@ pub(super) fn read(node: Node) -> Option<Form> {
         "switch_statement" => {
             let mut cases = children(node.field("body"));
             let last = Form::Alternatives(forms(cases.pop()));
-            Form::Sequence(vec![node.field("value").into(), Form::sequence(cases), last])
+            Form::Sequence(vec![node.field("value").into(), Form::Alternatives(forms(cases)), last])
         }
         "try_statement" => {
             let body =

@@ -52,6 +52,7 @@ fn read(node: Node) -> Option<Form> {
             let entries = Form::Alternatives(forms(node.children_of(&["when_entry"])));
             Form::Sequence(vec![node.child_of(&["when_subject"]).into(), entries])
         }
+        "try_expression" | "catch_block" | "while_statement" => Form::Maybe,
         "when_entry" => Form::Block,
         "for_statement" => {
             let names = node.after("(")?.descendants_of(&["variable_declaration"]);

@@ -54,8 +54,8 @@ pub struct Language {
     pub implicit_this: bool,
     /// Whether functions of one name are told apart by their parameters.
     pub overloads: bool,
-    /// Whether a function that returns nothing gives null.
-    pub returns_null_by_default: bool,
+    /// Whether fields need no declaration, and a function that returns nothing gives null.
+    pub dynamic: bool,
     pub(super) assignment_declares: bool,
     pub(super) calls_without_parentheses: bool,
     pub(super) grammar: fn() -> tree_sitter::Language,
@@ -91,7 +91,7 @@ const USUAL: Language = Language {
     constructor: None,
     implicit_this: false,
     overloads: false,
-    returns_null_by_default: false,
+    dynamic: false,
     assignment_declares: false,
     calls_without_parentheses: false,
     grammar: || tree_sitter_c::LANGUAGE.into(),
@@ -100,6 +100,14 @@ const USUAL: Language = Language {
 };
 
 impl Language {
+    pub(super) fn none() -> &'static Self {
+        &USUAL
+    }
+
+    pub fn all() -> impl Iterator<Item = &'static Self> {
+        LANGUAGES.iter().copied()
+    }
+
     /// The language that a file's name suggests.
     pub fn of_path(path: &str) -> Option<&'static Self> {
         let (_, extension) = path.rsplit_once('.')?;

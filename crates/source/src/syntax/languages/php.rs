@@ -8,7 +8,7 @@ pub(super) static PHP: Language = Language {
     extensions: &["php", "phtml"],
     family: Family::Php,
     constructor: Some("__construct"),
-    returns_null_by_default: true,
+    dynamic: true,
     assignment_declares: true,
     grammar: || tree_sitter_php::LANGUAGE_PHP.into(),
     read,
@@ -50,6 +50,7 @@ fn read(node: Node) -> Option<Form> {
             node.field("alternative"),
         ),
         "if_statement" => Form::chain(node, "body")?,
+        "for_statement" => Form::Maybe,
         "while_statement" => Form::repeat(node)?,
         "foreach_statement" => {
             let names = node.after("as")?.descendants_of(&["variable_name"]);

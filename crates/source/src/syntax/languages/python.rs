@@ -9,7 +9,7 @@ pub(super) static PYTHON: Language = Language {
     family: Family::Python,
     null: "None",
     constructor: Some("__init__"),
-    returns_null_by_default: true,
+    dynamic: true,
     assignment_declares: true,
     grammar: || tree_sitter_python::LANGUAGE.into(),
     read,
@@ -63,6 +63,9 @@ fn read(node: Node) -> Option<Form> {
         "return_statement" => Form::Return(part(node.first())),
         "raise_statement" => Form::Throw,
         "break_statement" | "continue_statement" => Form::Jump,
+        "global_statement" | "nonlocal_statement" => {
+            Form::sequence(node.children().into_iter().map(|name| Form::Outer(name.span())))
+        }
         "decorator" => Form::Annotation,
         "function_definition" => function(node)?.into(),
         "lambda" => Form::closure(parameters(node), node.field("body")),

@@ -10,7 +10,7 @@ pub(super) static RUBY: Language = Language {
     null: "nil",
     constructor: Some("initialize"),
     implicit_this: true,
-    returns_null_by_default: true,
+    dynamic: true,
     assignment_declares: true,
     calls_without_parentheses: true,
     grammar: || tree_sitter_ruby::LANGUAGE.into(),
@@ -61,6 +61,7 @@ fn read(node: Node) -> Option<Form> {
         "unless_modifier" => {
             Form::branch(node.field("condition")?, Form::Absent, node.field("body"))
         }
+        "rescue" | "for" | "until" => Form::Maybe,
         "while" => Form::repeat(node)?,
         "return" => Form::Return(part(node.first().and_then(Node::first))),
         "break" | "next" => Form::Sequence(vec![node.first().into(), Form::Jump]),
@@ -141,5 +142,7 @@ fn class(node: Node) -> Option<Header> {
     bases.extend(children(node.field("superclass")));
     let name = node.field("name")?;
     let kind = if node.kind() == "class" { Kind::Class } else { Kind::Interface };
-    Some(Header { bases, ..Header::new(kind, node, name.field("name").unwrap_or(name)) })
+    let owner =
+        name.field("scope").map(|scope| scope.field("name").unwrap_or(scope).text().to_owned());
+    Some(Header { bases, owner, ..Header::new(kind, node, name.field("name").unwrap_or(name)) })
 }

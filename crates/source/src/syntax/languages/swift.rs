@@ -51,6 +51,7 @@ fn read(node: Node) -> Option<Form> {
             Form::branch(node.field("condition")?, node.field("if_true"), node.field("if_false"))
         }
         "if_statement" | "guard_statement" | "while_statement" => branch(node),
+        "switch_entry" | "do_statement" | "catch_block" => Form::Maybe,
         "for_statement" => {
             let names = node.field("item")?.descendants_of(&["simple_identifier"]);
             Form::for_each(names, None, node.field("collection"), node.child_of(&["statements"]))
