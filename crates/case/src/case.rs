@@ -2,7 +2,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Evidence, Hypothesis, Report, Verdict};
+use crate::{Evidence, Hypothesis, Report, ToolCall, Verdict};
 
 /// Hex digits that name a case. Commands take any prefix that fits only one.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -59,6 +59,7 @@ pub enum Event {
         hidden: Vec<Hidden>,
     },
     Stepped(Step),
+    Called(ToolCall),
 }
 
 /// The one record that every command adds to: its events, folded.
@@ -77,6 +78,8 @@ pub struct Case {
     pub evidence: Vec<Evidence>,
     pub hidden: Vec<Hidden>,
     pub trace: Vec<Step>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub calls: Vec<ToolCall>,
     #[serde(skip)]
     pub original: Option<String>,
 }
@@ -107,6 +110,7 @@ impl Case {
                 }
             }
             Event::Stepped(step) => self.trace.push(step),
+            Event::Called(call) => self.calls.push(call),
         }
     }
 }

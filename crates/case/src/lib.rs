@@ -4,6 +4,7 @@
 //! with a default.
 
 mod address;
+mod audit;
 mod case;
 mod cause;
 mod evidence;
@@ -15,6 +16,7 @@ mod thread;
 mod verdict;
 
 pub use address::Address;
+pub use audit::{Decision, Ruling, ToolCall};
 pub use case::{Case, CaseId, Event, Fingerprint, Hidden, Step};
 pub use cause::Cause;
 pub use evidence::{Evidence, EvidenceId, Observation, Trust};
