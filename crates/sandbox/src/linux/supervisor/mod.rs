@@ -22,8 +22,10 @@ use super::seccomp::Filter;
 use crate::Network;
 use crate::view::Layout;
 
-/// Each gives no reply to a call that is not its own.
-const HANDLERS: &[fn(&Call<'_>, &Bounds) -> Option<io::Result<Reply>>] =
+/// Gives no reply to a call that is not its own.
+type Handler = fn(&Call<'_>, &Bounds) -> Option<io::Result<Reply>>;
+
+const HANDLERS: &[Handler] =
     &[sockets::handle, files::handle, shared_memory::handle, signals::handle];
 
 pub(super) fn add_rules(filter: &mut Filter, network: Network, abi: i32) {

@@ -205,7 +205,7 @@ pub(super) fn judge(call: &mut Call<'_, '_>) -> bool {
         }
         Named if call.name == "bun" && first.contains('.') => script(call, rest),
         Named | Package | Command => {
-            call.mentions(&call.arguments[..call.arguments.len() - parsed.operands.len()].to_vec());
+            call.mentions(&parsed.values(VALUED));
             if parsed.has("-c --call -p --package -y --yes") || first == "dlx" {
                 call.is(Install);
             }
