@@ -5,6 +5,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use whodunit_case::{CaseId, Event};
 use whodunit_reports::redact::Redactor;
+use whodunit_source::Progress;
 use whodunit_store::{Blobs, Store};
 
 use crate::{Config, Result};
@@ -13,13 +14,19 @@ use crate::{Config, Result};
 pub struct Context {
     home: PathBuf,
     config: Config,
+    pub(crate) progress: Option<fn(Progress<'_>)>,
     store: OnceLock<Store>,
     key: OnceLock<[u8; 32]>,
 }
 
 impl Context {
     pub fn new(home: PathBuf, config: Config) -> Self {
-        Self { home, config, store: OnceLock::new(), key: OnceLock::new() }
+        Self { home, config, progress: None, store: OnceLock::new(), key: OnceLock::new() }
+    }
+
+    /// Tells `observer` how far the indexing of a repository has come.
+    pub fn with_progress(self, observer: fn(Progress<'_>)) -> Self {
+        Self { progress: Some(observer), ..self }
     }
 
     /// The folder that holds all state. It may not exist yet.

@@ -4,6 +4,8 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub enum Error {
     #[error(transparent)]
     Store(#[from] whodunit_store::Error),
+    #[error(transparent)]
+    Source(#[from] whodunit_source::Error),
     #[error("cannot redact the result: {0}")]
     Redaction(#[from] serde_json::Error),
 }
@@ -20,6 +22,7 @@ impl Error {
             Self::Store(_) => {
                 Some("set WHODUNIT_HOME to a folder that you can write to, on a disk with room")
             }
+            Self::Source(error) => error.hint(),
             _ => None,
         }
     }

@@ -9,6 +9,10 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     #[error("cannot open {} as a git repository: {reason}", path.display())]
     NotARepository { path: PathBuf, reason: String },
+    #[error("this folder is in no git repository")]
+    NoRepository,
+    #[error("there is no mirror named `{0}`")]
+    NoSuchMirror(String),
     #[error("{repository} has no revision `{revision}`")]
     UnknownRevision { repository: String, revision: String },
     #[error("{repository} has no file `{path}` {at}")]
@@ -33,6 +37,26 @@ pub enum Error {
 }
 
 impl Error {
+    /// What the user can do about it.
+    pub fn hint(&self) -> Option<&'static str> {
+        Some(match self {
+            Self::NoRepository => {
+                "name one with --repo DIR, or keep a mirror with `whodunit source add URL`"
+            }
+            Self::NoSuchMirror(_) => "`whodunit source list` shows the mirrors",
+            Self::UnknownRevision { .. } => {
+                "if it is new, run `git fetch --tags` or `whodunit source sync`"
+            }
+            Self::MissingObject(_) => {
+                "whodunit never fetches into your clone; `git fetch --refetch --no-filter` does"
+            }
+            Self::BadPattern { .. } => {
+                "patterns are extended regular expressions; -F takes plain text"
+            }
+            _ => return None,
+        })
+    }
+
     /// For `map_err`: names the path that an I/O error is about.
     pub(crate) fn io(path: &Path) -> impl FnOnce(io::Error) -> Self + '_ {
         move |cause| Self::Io { path: path.to_owned(), cause }

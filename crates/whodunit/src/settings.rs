@@ -25,7 +25,7 @@ pub(crate) fn context() -> Result<Context, CommandError> {
         Some(file) => read_config(&file, true)?,
         None => read_config(&config_folder.join("config.toml"), false)?,
     };
-    Ok(Context::new(home, config))
+    Ok(Context::new(home, config).with_progress(crate::output::progress::show))
 }
 
 fn path_in(variable: &str) -> Option<PathBuf> {

@@ -56,7 +56,7 @@ pub struct Matches {
     pub partial: Vec<String>,
 }
 
-#[derive(Debug, Default, PartialEq, Serialize)]
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct FileMatches {
     pub path: String,
     /// Matching lines.
@@ -64,7 +64,7 @@ pub struct FileMatches {
     pub lines: Vec<Line>,
 }
 
-#[derive(Debug, PartialEq, Serialize)]
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Line {
     pub number: u64,
     /// Without its line ending.

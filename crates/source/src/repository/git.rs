@@ -2,6 +2,7 @@
 
 use std::ffi::OsStr;
 use std::io::{self, Read, Write};
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::thread;
@@ -14,6 +15,7 @@ const SAFE_SETTINGS: &[(&str, &str)] = &[
     ("core.fsmonitor", "false"),
     ("core.quotePath", "false"),
     ("core.attributesFile", "/dev/null"),
+    ("mailmap.file", "/dev/null"),
     ("color.ui", "never"),
     ("diff.submodule", "short"),
     ("submodule.recurse", "false"),
@@ -46,6 +48,17 @@ const SAFE_ENVIRONMENT: &[(&str, &str)] = &[
     ("LC_ALL", "C"),
 ];
 
+/// What would point git at another repository, as it is when a hook runs us.
+const LOCATING_ENVIRONMENT: &[&str] = &[
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_COMMON_DIR",
+    "GIT_INDEX_FILE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_NAMESPACE",
+];
+
+const MAX_FETCH_TIME: Duration = Duration::from_secs(6 * 3600);
 const MAX_ERROR_BYTES: u64 = 4096;
 
 /// How long an answer may take and how large it may be.
@@ -97,6 +110,22 @@ impl Git {
         }
         let subcommand = subcommand.to_owned();
         Self { command, subcommand, input: Vec::new(), limits: Limits::default() }
+    }
+
+    /// For a mirror of our own, at the user's request and so with the user's credentials.
+    pub(crate) fn fetching(folder: &Path, subcommand: &str) -> Self {
+        let mut command = Command::new("git");
+        LOCATING_ENVIRONMENT.iter().for_each(|name| _ = command.env_remove(name));
+        command.current_dir(folder).env("GIT_ALLOW_PROTOCOL", "file:git:http:https:ssh");
+        command.args(["-c", "core.hooksPath=/dev/null", subcommand]);
+        let limits = Limits { time: MAX_FETCH_TIME, ..Limits::default() };
+        Self { command, subcommand: subcommand.to_owned(), input: Vec::new(), limits }
+    }
+
+    /// Keeps git from looking in the folders above, should `git_dir` be damaged.
+    pub(crate) fn in_git_dir(mut self, git_dir: &Path) -> Self {
+        self.command.env("GIT_DIR", git_dir);
+        self
     }
 
     pub fn arg(mut self, argument: impl AsRef<OsStr>) -> Self {

@@ -22,11 +22,21 @@ pub struct Repository {
 impl Repository {
     /// Opens the repository that is at `path` or holds it.
     pub fn open(path: &Path) -> Result<Self> {
+        Self::open_with(path, |absolute| open_options().discover(absolute))
+    }
+
+    /// As [`Self::open`], but never one that merely holds `path`.
+    pub fn open_exactly(path: &Path) -> Result<Self> {
+        Self::open_with(path, |absolute| open_options().open(absolute))
+    }
+
+    fn open_with(
+        path: &Path,
+        open: impl FnOnce(PathBuf) -> gix::Result<gix::Repository>,
+    ) -> Result<Self> {
         let refuse = |reason: String| Error::NotARepository { path: path.to_owned(), reason };
         let absolute = path.canonicalize().map_err(|error| refuse(error.to_string()))?;
-        let opened = open_options()
-            .discover(absolute)
-            .map_err(|error| refuse(error.probable_cause().to_string()))?;
+        let opened = open(absolute).map_err(|error| refuse(error.probable_cause().to_string()))?;
         Ok(Self { name: name_of(&opened).into(), shared: Arc::new(opened.into_sync()) })
     }
 

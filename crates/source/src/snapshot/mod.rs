@@ -10,7 +10,7 @@ use std::sync::{Arc, OnceLock};
 use gix::ObjectId;
 
 use crate::text::as_text;
-use crate::{Error, Objects, Repository, Result};
+use crate::{Error, Objects, Pathspec, Repository, Result};
 
 pub(crate) const MAX_FILE_BYTES: u64 = 256 << 20;
 
@@ -88,6 +88,19 @@ impl Snapshot {
 
     pub fn submodules(&self) -> Result<&[Submodule]> {
         Ok(&self.listing()?.submodules)
+    }
+
+    /// The paths of files, links and submodules, in no order.
+    pub fn paths(&self) -> Result<impl Iterator<Item = &str>> {
+        let Listing { files, symlinks, submodules } = self.listing()?;
+        let paths = files.iter().map(|file| &file.path).chain(symlinks);
+        Ok(paths.chain(submodules.iter().map(|submodule| &submodule.path)).map(String::as_str))
+    }
+
+    /// Whether a pathspec matches anything.
+    pub fn has_path(&self, spec: &str) -> Result<bool> {
+        let pathspec = Pathspec::new(&[spec.to_owned()])?;
+        Ok(self.paths()?.any(|path| pathspec.matches(path)))
     }
 
     pub fn file(&self, path: &str) -> Result<Option<&File>> {

@@ -2,6 +2,8 @@
 
 mod forget;
 mod list;
+mod locate;
+mod source;
 
 use whodunit_engine::Context;
 
@@ -18,6 +20,8 @@ pub(crate) type Outcome = Result<Answer, CommandError>;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
+    Locate(locate::Args),
+    Source(source::Args),
     List(list::Args),
     Forget(forget::Args),
 }
@@ -25,6 +29,8 @@ pub(crate) enum Command {
 impl Command {
     pub(crate) fn run(self, context: &Context, output: &mut Output) -> Outcome {
         match self {
+            Self::Locate(args) => locate::run(args, context, output),
+            Self::Source(args) => source::run(args, context, output),
             Self::List(args) => list::run(args, context, output),
             Self::Forget(args) => forget::run(args, context, output),
         }

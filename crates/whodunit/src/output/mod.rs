@@ -1,5 +1,6 @@
 //! Standard output: JSON lines, or text with colour only on a terminal.
 
+pub(crate) mod progress;
 pub(crate) mod style;
 
 use std::io::{self, BufWriter, Stdout, Write};
