@@ -46,7 +46,10 @@ impl Graph<'_> {
                 }
             });
             let bodies: Vec<_> = all
-                .filter(|&body| found.iter().any(|&declared| self.same_signature(declared, body)))
+                .filter(|&body| {
+                    self[body].has_body
+                        && found.iter().any(|&declared| self.same_signature(declared, body))
+                })
                 .collect();
             found.extend(bodies);
         }
@@ -108,6 +111,12 @@ impl Graph<'_> {
             parameters.iter().filter(|found| found.default.is_none() && !found.variadic).count();
         let most = match outline.language.family {
             Family::JavaScript => return true,
+            Family::Swift
+                if self[function].kind.is_callable()
+                    && !self.labels_fit(function, callee, call) =>
+            {
+                return false;
+            }
             // A block is an argument that needs no parameter, and keywords may share one.
             Family::Ruby | Family::Php => usize::MAX,
             _ if parameters.iter().any(|found| found.variadic) => usize::MAX,
@@ -121,25 +130,49 @@ impl Graph<'_> {
     /// How well the arguments' types and labels suit an overload. It counts only what is known.
     fn fit(&self, function: Symbol, callee: Site, call: &Call) -> i32 {
         let (outline, definition) = (self.outline(callee.file), &self[function]);
-        let mut fit = 0;
+        let mut fit = if self.labels_fit(function, callee, call) { 0 } else { MISFIT };
         for (argument, parameter) in
             call.arguments.iter().zip(self.parameters_for(function, callee))
         {
-            if let Some(label) = argument.label {
-                let signature = (definition.line
-                    ..=definition.line + definition.parameters.len() as u32)
-                    .map(|line| self.outline(function.file).line(line));
-                let is_there = signature.into_iter().any(|line| {
-                    super::search::occurrences(line, outline.text(label)).next().is_some()
-                });
-                fit += if is_there { 0 } else { MISFIT };
-            } else if let Some(text) =
-                parameter.type_name.as_deref().filter(|_| !parameter.variadic)
+            let name = parameter.label.as_ref().unwrap_or(&parameter.name);
+            let is_for_it = argument.label.is_none_or(|label| outline.text(label) == name);
+            if let Some(text) =
+                parameter.type_name.as_deref().filter(|_| is_for_it && !parameter.variadic)
             {
                 fit += self.type_fit(callee.with(argument.value), function, text);
             }
         }
         fit - i32::from(definition.parameters.iter().any(|found| found.variadic))
+    }
+
+    /// Whether every label names a parameter and, in Swift, none that is needed is missing.
+    fn labels_fit(&self, function: Symbol, callee: Site, call: &Call) -> bool {
+        let outline = self.outline(callee.file);
+        let parameters = &self[function].parameters;
+        let given: Vec<_> = call
+            .arguments
+            .iter()
+            .filter_map(|argument| Some(outline.text(argument.label?)))
+            .collect();
+        if outline.language.family != Family::Swift {
+            return given
+                .iter()
+                .all(|label| parameters.iter().any(|parameter| parameter.name == *label));
+        }
+        // A trailing closure has no label.
+        let closures = call.arguments.iter().filter(|argument| {
+            argument.label.is_none() && outline.code(argument.value).starts_with('{')
+        });
+        let needed = parameters
+            .iter()
+            .filter(|parameter| parameter.default.is_none() && !parameter.variadic);
+        let missing = needed
+            .filter_map(|parameter| parameter.label.as_deref())
+            .filter(|label| !given.contains(label));
+        missing.count() <= closures.count()
+            && given.iter().all(|label| {
+                parameters.iter().any(|parameter| parameter.label.as_deref() == Some(label))
+            })
     }
 
     fn type_fit(&self, argument: Site, function: Symbol, parameter: &str) -> i32 {

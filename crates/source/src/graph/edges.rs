@@ -82,6 +82,22 @@ impl Graph<'_> {
             Some(self.edge(site, callee, link))
         });
         let mut edges: Vec<_> = edges.chain(self.bridges_into(callee)).collect();
+        // A callback or a method of an anonymous class is handed on by the function that makes it.
+        let mut around = std::iter::successors(self.parent(callee), |&scope| self.parent(scope));
+        if let Some(maker) = around
+            .find(|&scope| self[scope].kind.is_callable())
+            .filter(|_| is_callable && edges.iter().all(|edge| !edge.link.is_certain()))
+        {
+            let (file, line) = (callee.file, self[callee].line);
+            edges.push(Edge {
+                caller: Some(maker),
+                callee,
+                file,
+                line,
+                site: None,
+                link: Link::Reference,
+            });
+        }
         edges.sort_by_key(|edge| (!edge.link.is_certain(), edge.file, edge.line, edge.link));
         edges.dedup_by_key(|edge| (edge.file, edge.line, edge.caller));
         edges
@@ -122,7 +138,8 @@ impl Graph<'_> {
         if called.iter().any(|&method| self[method].kind == Kind::Method) && self.is_virtual(site) {
             let overrides = namesakes().filter(|&other| self.may_dispatch(site, &called, other));
             found.extend(overrides.map(|other| (other, Link::Override)));
-        } else if self.target(site) == Target::Unknown
+        } else if called.is_empty()
+            && self.is_open(site)
             && !call.name.is_empty()
             && !self.is_common_name(&call.name)
         {
@@ -195,7 +212,26 @@ impl Graph<'_> {
             && is_below_receiver()
     }
 
-    /// Whether a member of an unknown receiver could be this definition.
+    /// Whether a name that did not resolve could still mean something in this repository.
+    pub(super) fn is_open(&self, site: Site) -> bool {
+        let has_extensions = matches!(
+            self.outline(site.file).language.name,
+            "Kotlin" | "Swift" | "Objective-C" | "C#" | "Rust"
+        );
+        match self.target(site) {
+            Target::Unknown => true,
+            Target::Outside => {
+                has_extensions
+                    && matches!(
+                        self[site].shape,
+                        Shape::Member { access: Access::Plain | Access::NullSafe, .. }
+                    )
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether such a name could be this definition.
     pub(super) fn may_be_meant(&self, site: Site, symbol: Symbol) -> bool {
         let (outline, definition) = (self.outline(symbol.file), &self[symbol]);
         // JavaScript's objects are built from loose functions.
@@ -206,6 +242,7 @@ impl Graph<'_> {
             && !self.is_extension_method(symbol);
         is_member
             && !is_hidden
+            && (self.target(site) == Target::Unknown || self.extends_foreign_type(symbol))
             && self.calling(site).is_none_or(|call| self.accepts(symbol, site, call))
     }
 

@@ -61,7 +61,11 @@ impl Graph<'_> {
                     };
                     ends(first, second) || ends(second, first)
                 }
-                Family::CSharp => first == second && self.namespace_of(a) == self.namespace_of(b),
+                Family::CSharp | Family::Jvm
+                    if self.parent(a).is_none_or(|parent| !self[parent].kind.is_callable()) =>
+                {
+                    first == second && self.namespace_of(a) == self.namespace_of(b)
+                }
                 Family::JavaScript => {
                     first == second && a.file == b.file && self[a].parent == self[b].parent
                 }
@@ -171,6 +175,22 @@ impl Graph<'_> {
         Target::of(self.extensions(owner, name, from)).unwrap_or(unresolved)
     }
 
+    /// Whether a method extends a type from elsewhere, whose subtypes are not known.
+    pub(super) fn extends_foreign_type(&self, method: Symbol) -> bool {
+        let in_block = self.parent(method).filter(|&parent| self[parent].kind.has_members());
+        match in_block {
+            Some(block) => {
+                self[block].kind == Kind::Extension && self.class_of(block) == block
+                    || self.is_extension_method(method)
+            }
+            None => {
+                self.family(method.file) == Family::Jvm
+                    && self[method].owner.is_some()
+                    && self.owner_of(method).is_none()
+            }
+        }
+    }
+
     fn extensions(&self, owner: &str, name: &str, from: FileId) -> Vec<Symbol> {
         let language = self.outline(from).language;
         match language.name {
@@ -185,6 +205,8 @@ impl Graph<'_> {
                 });
                 found
             }
+            // A class that macros make unreadable may still have its methods defined plainly.
+            "C++" => self.defined_on(owner, name, language.family),
             "C#" => {
                 let mut found = self.defined(name, language.family, Wanted::Callee);
                 found.retain(|&method| {
@@ -318,10 +340,9 @@ impl Graph<'_> {
         !self.outline(a.file).language.overloads
             || self[a].kind.is_callable() == self[b].kind.is_callable()
                 && first.len() == second.len()
-                && first
-                    .iter()
-                    .zip(second)
-                    .all(|(a, b)| agree(head(&a.type_name), head(&b.type_name)))
+                && first.iter().zip(second).all(|(a, b)| {
+                    a.label == b.label && agree(head(&a.type_name), head(&b.type_name))
+                })
     }
 
     /// Whether a call that names `base` can run `method` instead.

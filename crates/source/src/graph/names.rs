@@ -4,7 +4,9 @@ use super::modules::Module;
 use super::search::Wanted;
 use super::values::Value;
 use super::{FileId, Graph, Site, Symbol};
-use crate::syntax::{Assignment, Call, DefinitionId, Family, Import, Imported, Kind, Shape, Span};
+use crate::syntax::{
+    Access, Assignment, Call, DefinitionId, Family, Import, Imported, Kind, Shape, Span,
+};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) enum Target {
@@ -74,6 +76,13 @@ impl Graph<'_> {
         };
         match self[site].shape {
             Shape::Name => self.lookup(self.place_of(site), name, wanted),
+            // Before `::` a name is a type or a namespace, whatever else it may also be.
+            Shape::Member { object, access: Access::Path, .. }
+                if outline.language.family == Family::C && outline[object].shape == Shape::Name =>
+            {
+                let owner = self.qualifier(self.place_of(site), outline.code(object));
+                self.member_of(&owner, name, site.file, wanted)
+            }
             Shape::Member { object, .. } => {
                 self.member_of(&self.value(site.with(object)), name, site.file, wanted)
             }
@@ -105,7 +114,15 @@ impl Graph<'_> {
                 return found;
             }
         }
-        self.ambient(place, name, wanted).unwrap_or(Target::Outside)
+        // A block may run on a receiver that is not written, and a mixin may call its host.
+        let may_be_member = wanted == Wanted::Callee
+            && matches!(outline.language.name, "Kotlin" | "Ruby")
+            && !name.starts_with(char::is_uppercase);
+        self.ambient(place, name, wanted).unwrap_or(if may_be_member {
+            Target::Unknown
+        } else {
+            Target::Outside
+        })
     }
 
     /// Whether a name is a parameter or a local variable. This looks at no other file.
@@ -124,10 +141,15 @@ impl Graph<'_> {
         parameters.iter().any(|parameter| parameter.name == name)
             || self.assigning(place.file, name).any(|assignment| {
                 let target = &outline[assignment.target];
+                let is_in_value = assignment.value.is_some_and(|value| {
+                    span != target.span
+                        && outline[value].span.contains(span)
+                        && !outline[value].span.contains(target.span)
+                });
                 assignment.declares
                     && target.scope == scope
                     && assignment.closure.map_or(in_function, |closure| closure.contains(span))
-                    && (target.span.start <= span.start || outline.language.dynamic)
+                    && (target.span.start <= span.start && !is_in_value || outline.language.dynamic)
             })
     }
 
@@ -282,6 +304,9 @@ impl Graph<'_> {
         wanted: Wanted,
     ) -> Target {
         match value {
+            Value::Module(Module::Type(class)) | Value::Type(class) if name == "Companion" => {
+                Target::Symbols(vec![*class])
+            }
             Value::Module(Module::Type(class)) | Value::Type(class) | Value::Instance(class) => {
                 let members = self.visible_members(*class, name, wanted);
                 Target::of(members).unwrap_or_else(|| self.missing_member(*class, name, from))

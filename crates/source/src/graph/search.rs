@@ -18,7 +18,7 @@ pub(super) struct Holder {
 }
 
 /// What a definition is looked for as. Types are far cheaper to find.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Wanted {
     Type,
     Callee,

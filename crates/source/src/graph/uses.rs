@@ -241,15 +241,30 @@ impl Graph<'_> {
         if resolved.iter().any(is_same_field) || self.may_dispatch(site, &resolved, symbol) {
             return Some(Link::Override);
         }
-        let Shape::Member { object, .. } = self[site].shape else { return None };
-        match (target, self.value(site.with(object))) {
-            (Target::Unknown, _) if self[symbol].kind != Kind::Constructor => {
-                self.may_be_meant(site, symbol).then_some(Link::Name)
-            }
-            (Target::Outside, Value::Foreign { name, .. }) => {
-                self.extends_foreign(self.owner_of(symbol)?, &name).then_some(Link::Override)
-            }
-            _ => None,
+        if resolved.iter().any(|&found| self.is_variant(symbol, found, site.file)) {
+            return Some(Link::Ambiguous);
         }
+        if let (Target::Outside, &Shape::Member { object, .. }) = (&target, &self[site].shape)
+            && let Value::Foreign { name, .. } = self.value(site.with(object))
+            && self.owner_of(symbol).is_some_and(|class| self.extends_foreign(class, &name))
+        {
+            return Some(Link::Override);
+        }
+        let may_be_it = self[symbol].kind != Kind::Constructor
+            && self.is_open(site)
+            && self.may_be_meant(site, symbol);
+        may_be_it.then_some(Link::Name)
+    }
+
+    /// Whether another build could link a use in some file to `symbol` in place of `resolved`.
+    fn is_variant(&self, symbol: Symbol, resolved: Symbol, user: FileId) -> bool {
+        let closeness = |found: Symbol| paths::closeness(self.path(user), self.path(found.file));
+        matches!(self.family(user), Family::C | Family::Jvm)
+            && symbol.file != resolved.file
+            && self[symbol].qualified == self[resolved].qualified
+            && self[symbol].kind == self[resolved].kind
+            && (closeness(symbol) >= closeness(resolved) || self.family(user) == Family::Jvm)
+            && self.namespace_of(symbol) == self.namespace_of(resolved)
+            && self.same_signature(symbol, resolved)
     }
 }

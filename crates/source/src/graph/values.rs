@@ -129,6 +129,8 @@ impl Graph<'_> {
             (Target::Outside, &Shape::Member { object, .. }) => match self.value(site.with(object))
             {
                 Value::Outside | Value::Module(_) => Value::Outside,
+                // Go's packages cannot import in a circle, so what comes out of a library is its own.
+                Value::Foreign { .. } if self.family(site.file) == Family::Go => Value::Outside,
                 _ => Value::Unknown,
             },
             (Target::Outside, _) if self.family(site.file) == Family::C => {
@@ -233,13 +235,21 @@ impl Graph<'_> {
     /// The type or module that `a.b.C` names.
     pub(super) fn path_value(&self, place: Place, path: &[&str]) -> Value {
         let Some((first, rest)) = path.split_first() else { return Value::Unknown };
-        let start = match self.lookup(place, first, Wanted::Type) {
-            Target::Outside if !rest.is_empty() => self.root_namespace(place, first),
-            target => self.value_of_target(&target),
+        let start = match rest {
+            [] => self.value_of_target(&self.lookup(place, first, Wanted::Type)),
+            _ => self.qualifier(place, first),
         };
         rest.iter().fold(start, |value, name| {
             self.value_of_target(&self.member_of(&value, name, place.file, Wanted::Type))
         })
+    }
+
+    /// The type or module that the first part of a qualified name is.
+    pub(super) fn qualifier(&self, place: Place, name: &str) -> Value {
+        match self.lookup(Place { span: None, ..place }, name, Wanted::Type) {
+            Target::Outside => self.root_namespace(place, name),
+            target => self.value_of_target(&target),
+        }
     }
 
     fn local_value(&self, site: Site, scope: Option<DefinitionId>) -> Value {
@@ -363,10 +373,8 @@ impl Graph<'_> {
 
     /// Whether a call of something from elsewhere makes an object of a type from there.
     fn makes_object(&self, callee: Site, name: &str) -> bool {
-        let has_new_keyword = matches!(
-            self.family(callee.file),
-            Family::Go | Family::CSharp | Family::C | Family::Rust
-        );
+        let has_new_keyword =
+            matches!(self.family(callee.file), Family::CSharp | Family::C | Family::Rust);
         name.starts_with(char::is_uppercase) && !has_new_keyword
             || matches!(name, "list" | "dict" | "set" | "tuple" | "str" | "sorted" | "open")
     }

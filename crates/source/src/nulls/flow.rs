@@ -237,13 +237,13 @@ impl<'g, 's> Flow<'g, 's> {
                 continue;
             };
             let label = |at: usize| call.arguments[at].label.map(|label| outline.text(label));
-            let labelled = (0..call.arguments.len())
-                .find(|&at| label(at) == Some(name.trim_start_matches('$')));
-            // Swift's labels need not be its parameters' names.
-            let is_positional = |&at: &usize| {
-                at < call.arguments.len()
-                    && (label(at).is_none() || outline.language.family == Family::Swift)
-            };
+            let labelled = (0..call.arguments.len()).find(|&at| {
+                label(at)
+                    == Some(
+                        parameters[index].label.as_deref().unwrap_or(name).trim_start_matches('$'),
+                    )
+            });
+            let is_positional = |&at: &usize| at < call.arguments.len() && label(at).is_none();
             let is_spread = call.arguments.iter().any(|found| {
                 outline.language.dynamic && outline.code(found.value).starts_with(['*', '.'])
             });

@@ -116,6 +116,7 @@ pub(super) struct Variable<'t> {
     pub type_name: Option<Node<'t>>,
     pub value: Form<'t>,
     pub variadic: bool,
+    pub label: Option<Span>,
 }
 
 pub(super) struct Invocation<'t> {
@@ -165,7 +166,7 @@ impl<'t> Variable<'t> {
         type_name: Option<Node<'t>>,
         value: impl Into<Form<'t>>,
     ) -> Self {
-        Self { name: name.span(), type_name, value: value.into(), variadic: false }
+        Self { name: name.span(), type_name, value: value.into(), variadic: false, label: None }
     }
 
     /// A name that is given a value from elsewhere: a closure's parameter, a pattern's binding.

@@ -101,6 +101,8 @@ pub struct Parameter {
     pub type_name: Option<String>,
     pub default: Option<ExpressionId>,
     pub variadic: bool,
+    /// What a caller must write before the argument, as in Swift.
+    pub label: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -455,11 +455,12 @@ impl<'t> Walker<'t> {
         self.receiver = header.receiver.or(self.receiver);
 
         let mut defaults = Vec::new();
-        for Variable { name, type_name, value, variadic } in header.parameters {
+        for Variable { name, type_name, value, variadic, label } in header.parameters {
             let name = self.outline.text(name).to_owned();
             self.locals.insert(name.clone());
             let type_name = type_name.map(|name| name.text().to_owned());
-            let parameter = Parameter { name, type_name, default: None, variadic };
+            let label = label.map(|label| self.outline.text(label).to_owned());
+            let parameter = Parameter { name, type_name, default: None, variadic, label };
             self.outline.definitions[id.0 as usize].parameters.push(parameter);
             defaults.push(if let Form::Node(value) = value { Some(value.span()) } else { None });
         }

@@ -75,8 +75,9 @@ fn linked(graph: &Graph, from: FileId, name: &str, wanted: Wanted) -> Vec<Symbol
         let usable = symbols.into_iter().filter(|&symbol| {
             let is_static = graph.outline(symbol.file).has_modifier(&graph[symbol], "static")
                 || graph[symbol].kind == Kind::Macro;
-            let is_hidden =
-                is_static && symbol.file != from && graph.is_compilation_unit(symbol.file);
+            let is_hidden = (is_static || !graph[symbol].has_body)
+                && symbol.file != from
+                && graph.is_compilation_unit(symbol.file);
             graph.is_top_level(symbol) && !is_hidden
         });
         graph.fitting(usable, wanted)
@@ -90,6 +91,7 @@ fn linked(graph: &Graph, from: FileId, name: &str, wanted: Wanted) -> Vec<Symbol
             twins.max_by_key(|&file| paths::closeness(graph.path(file), graph.path(header))),
         );
     }
+    near.push(from);
     near.sort();
     near.dedup();
     let found = usable(graph.defined_in(&near, name, wanted));
@@ -105,6 +107,15 @@ fn is_defining(graph: &Graph, symbol: Symbol) -> bool {
 }
 
 fn choose(graph: &Graph, from: FileId, mut found: Vec<Symbol>) -> Vec<Symbol> {
+    let headers = included(graph, from);
+    let is_objc = |file| graph.outline(file).language.name == "Objective-C";
+    if found.iter().any(|&symbol| symbol.file == from && is_defining(graph, symbol)) {
+        found.retain(|&symbol| symbol.file == from || !graph[symbol].has_body);
+    }
+    prefer(&mut found, |symbol| {
+        graph[symbol].kind != Kind::Macro || headers.contains(&symbol.file) || symbol.file == from
+    });
+    prefer(&mut found, |symbol| is_objc(from) || !is_objc(symbol.file));
     // C++ keeps its prototypes, which hold the default arguments.
     if !graph.outline(from).language.overloads
         || found.iter().all(|&symbol| !graph[symbol].kind.is_callable())

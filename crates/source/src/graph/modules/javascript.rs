@@ -113,11 +113,8 @@ fn package(graph: &Graph, specifier: &str) -> Option<FileId> {
     let manifests =
         graph.files.with_stem("package").iter().chain(graph.files.with_stem("oh-package"));
     let folders = manifests.map(|&file| paths::folder(graph.path(file)));
-    let mut likely = folders.filter(|folder| {
-        folder.is_empty()
-            || paths::name(folder).ends_with(paths::name(name))
-            || name.ends_with(paths::name(folder))
-    });
+    let mut likely =
+        folders.filter(|folder| !folder.contains("fixtures") && !folder.contains("node_modules"));
     let folder = likely.find(|folder| {
         manifest(graph, folder).and_then(|text| string_after(text, "name")) == Some(name)
     })?;

@@ -107,14 +107,17 @@ impl Graph<'_> {
 
     /// What a name means that neither the file's scopes nor its imports give.
     pub(super) fn ambient(&self, place: Place, name: &str, wanted: Wanted) -> Option<Target> {
-        let folder = paths::folder(self.path(place.file));
-        match self.family(place.file) {
-            Family::Python | Family::JavaScript => None,
-            Family::Go => go::member(self, folder, name, place.file, wanted),
-            Family::Rust => rust::root(self, place, name),
-            Family::C => c::global(self, place, name, wanted),
-            _ => namespaces::visible(self, place, name, wanted),
-        }
+        let (outline, folder) = (self.outline(place.file), paths::folder(self.path(place.file)));
+        let block = outline.scopes(place.scope).find(|&id| outline[id].kind == Kind::Namespace);
+        self.ambient.get((place.file, block, name.to_owned(), wanted), || {
+            match outline.language.family {
+                Family::Python | Family::JavaScript => None,
+                Family::Go => go::member(self, folder, name, place.file, wanted),
+                Family::Rust => rust::root(self, place, name),
+                Family::C => c::global(self, place, name, wanted),
+                _ => namespaces::visible(self, place, name, wanted),
+            }
+        })
     }
 
     /// The first part of a qualified name that is nothing in scope.

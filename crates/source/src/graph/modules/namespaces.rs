@@ -7,6 +7,12 @@ use crate::graph::values::Value;
 use crate::graph::{FileId, Graph, Symbol, paths};
 use crate::syntax::{Family, Imported, Language};
 
+/// Classes of Ruby's own whose names projects often reuse inside a module.
+const RUBY_CORE: &[&str] = &[
+    "File", "Dir", "Time", "Date", "String", "Array", "Hash", "Set", "Logger", "Process", "Thread",
+    "JSON", "URI", "IO", "Random",
+];
+
 /// `a.b` is a namespace unless it is the type `b`, as in a static import.
 pub(super) fn module(graph: &Graph, from: FileId, path: &str) -> Option<Module> {
     let namespace = Module::Namespace(path.to_owned());
@@ -91,6 +97,13 @@ pub(super) fn visible(graph: &Graph, place: Place, name: &str, wanted: Wanted) -
                 .filter(|root| *root == name)
                 .map(|root| Target::Module(Module::Namespace(root.into())))
         }),
+        // A constant may come through a module that is included somewhere else.
+        Family::Ruby if name.starts_with(char::is_uppercase) => {
+            let mut found = graph.defined(name, Family::Ruby, Wanted::Type);
+            found.dedup_by_key(|symbol| graph[*symbol].qualified.clone());
+            Target::of(found)
+                .filter(|target| target.symbols().len() == 1 && !RUBY_CORE.contains(&name))
+        }
         Family::Jvm
             if matches!(name, "com" | "org" | "io" | "net")
                 || own.split('.').next() == Some(name) =>

@@ -53,7 +53,7 @@ pub(super) fn read(node: Node) -> Option<Form> {
         "binary_expression" => Form::binary(node)?,
         "update_expression" => Form::assign(node.field("argument")?, Form::Unknown),
         "conditional_expression" | "if_statement" => Form::conditional(node)?,
-        "for_statement" | "case_statement" | "preproc_if" | "preproc_ifdef" => Form::Maybe,
+        "for_statement" | "case_statement" => Form::Maybe,
         "while_statement" => Form::repeat(node)?,
         "return_statement" => Form::Return(part(node.first())),
         "break_statement" | "continue_statement" | "goto_statement" => Form::Jump,

@@ -61,7 +61,11 @@ fn read(node: Node) -> Option<Form> {
         "var_spec" | "const_spec" | "field_declaration" => {
             let (names, value) = (node.fields("name"), node.field("value"));
             match (&names[..], value) {
-                ([], _) => return None,
+                // An embedded type is a field named after it.
+                ([], _) => {
+                    let name = *node.field("type")?.descendants_of(&["type_identifier"]).first()?;
+                    Variable::new(name, node.field("type"), Form::Absent).into()
+                }
                 ([_, _, ..], Some(value)) => {
                     Form::Destructure { targets: names, value: part(value), declares: true }
                 }

@@ -1,6 +1,7 @@
 //! Gets C and its kin past the parser without expanding their macros.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use super::c::is_macro_name;
 use crate::syntax::Span;
@@ -57,6 +58,24 @@ const NOISE_WORDS: &[&str] = &[
     "notrace",
 ];
 
+const DECLARATION_KEYWORDS: &[&str] = &[
+    "auto",
+    "void",
+    "bool",
+    "int",
+    "static",
+    "inline",
+    "explicit",
+    "template",
+    "class",
+    "struct",
+    "namespace",
+    "typedef",
+    "constexpr",
+    "virtual",
+    "operator",
+];
+
 /// The identifiers of a text, each with its offset.
 fn words(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let pieces = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
@@ -64,23 +83,99 @@ fn words(text: &str) -> impl Iterator<Item = (usize, &str)> {
     pieces.filter(|word| !word.is_empty()).map(move |word| (word.as_ptr().addr() - start, word))
 }
 
-/// Replaces with spaces the macros that stand where the grammar allows no name.
+/// Replaces with spaces what the grammar cannot place: conditionals, and macros that stand where
+/// it allows no name.
 pub(super) fn blank_noise(text: &str) -> Cow<'_, str> {
-    let mut blanked = Cow::Borrowed(text);
-    for (at, word) in words(text) {
-        let is_noise = NOISE_WORDS.contains(&word)
-            || is_macro_name(word) && NOISE_ENDINGS.iter().any(|ending| word.ends_with(ending));
-        if !is_noise {
-            continue;
-        }
-        let end = at + word.len();
-        let line = text[..at].rsplit('\n').next().unwrap_or_default();
-        let is_value = text[end..].trim_start().starts_with(['(', ')', ',', '=', '|', ':']);
-        if !is_value && !line.trim_start().starts_with('#') {
-            blanked.to_mut().replace_range(at..end, &" ".repeat(word.len()));
-        }
+    let macros = words(text).map(|(at, word)| at..at + word.len());
+    let mut blanked = text.as_bytes().to_vec();
+    for range in macros.filter(|range| is_noise(text, range)).chain(conditionals(text)) {
+        blanked[range].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
     }
-    blanked
+    String::from_utf8(blanked).map_or(Cow::Borrowed(text), Cow::Owned)
+}
+
+fn is_noise(text: &str, range: &Range<usize>) -> bool {
+    let word = &text[range.clone()];
+    if !is_macro_name(word) && !NOISE_WORDS.contains(&word) {
+        return false;
+    }
+    let before = text[text.floor_char_boundary(range.start.saturating_sub(200))..range.start]
+        .rsplit('\n')
+        .next()
+        .unwrap_or_default();
+    let after = &text[range.end..text.floor_char_boundary(range.end + 200)];
+    let is_value = after.trim_start().starts_with(['(', ')', ',', '=', '|', ':']);
+    let is_known =
+        NOISE_WORDS.contains(&word) || NOISE_ENDINGS.iter().any(|ending| word.ends_with(ending));
+    // No declaration starts with three names, or has a name before one of these keywords.
+    let mut following = after.split_whitespace();
+    let precedes_type = following.next().is_some_and(|next| {
+        let is_name = |word: &str| word.starts_with(|c: char| c.is_ascii_lowercase() || c == '_');
+        let is_type = is_name(next)
+            && next != "const"
+            && next.bytes().all(|b| b.is_ascii_alphanumeric() || b"_:*&".contains(&b));
+        DECLARATION_KEYWORDS.contains(&next)
+            || is_type
+                && following.next().is_some_and(|name| {
+                    name.contains('(')
+                        && name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '*')
+                })
+    });
+    let is_specifier = word.contains('_') && precedes_type && !before.contains(['(', '"', '/']);
+    !is_value && !before.trim_start().starts_with('#') && (is_known || is_specifier)
+}
+
+/// An `#if` that has not yet met its `#endif`.
+struct Conditional {
+    /// Where the current branch starts.
+    branch: usize,
+    is_dropped: bool,
+    /// Whether a branch that was kept stops in the middle of something.
+    is_unfinished: bool,
+}
+
+/// The `#if`, `#else` and `#endif` lines, so that all branches are read one after the other. Where
+/// one leaves a bracket or a declaration open, the later ones go too, as does `#if 0`.
+fn conditionals(text: &str) -> Vec<Range<usize>> {
+    let (mut ranges, mut open, mut start) = (Vec::new(), Vec::<Conditional>::new(), 0);
+    let mut lines = text.split_inclusive('\n');
+    while let Some(line) = lines.next() {
+        let (mut end, mut last) = (start + line.len(), line);
+        while last.trim_end().ends_with('\\')
+            && let Some(next) = lines.next()
+        {
+            (end, last) = (end + next.len(), next);
+        }
+        let directive = line.trim_start().strip_prefix('#').map_or("", str::trim);
+        let (opens, closes) = (directive.starts_with("if"), directive.starts_with("endif"));
+        let turns = directive.starts_with("else") || directive.starts_with("elif");
+        let mut is_unfinished = false;
+        if (turns || closes)
+            && let Some(ended) = open.pop()
+        {
+            ranges.extend(ended.is_dropped.then_some(ended.branch..start));
+            is_unfinished = ended.is_unfinished
+                || turns && !ended.is_dropped && !is_finished(&text[ended.branch..start]);
+        }
+        if opens || turns {
+            let is_dropped = is_unfinished || directive.split_whitespace().take(2).eq(["if", "0"]);
+            open.push(Conditional { branch: end, is_dropped, is_unfinished });
+        }
+        // A comment that starts here may end on a later line.
+        let comment = text[start..end].find("/*").filter(|_| !text[start..end].contains("*/"));
+        ranges.extend(
+            (opens || turns || closes).then(|| start..comment.map_or(end, |at| start + at)),
+        );
+        start = end;
+    }
+    ranges
+}
+
+fn is_finished(branch: &str) -> bool {
+    let is_balanced = |open, close| branch.matches(open).count() == branch.matches(close).count();
+    let last = branch.lines().map(str::trim).rfind(|line| !line.is_empty()).unwrap_or(";");
+    is_balanced('{', '}')
+        && (!last.ends_with(')') || last.starts_with(['#', '/']) || branch.contains("define"))
 }
 
 /// The calls in a macro's body, which the grammar leaves as text.

@@ -135,6 +135,7 @@ fn parameters(node: Node) -> Vec<Variable> {
                 type_name: node.field("type"),
                 value: node.field("value").into(),
                 variadic: node.text().starts_with('*'),
+                label: None,
             })
         })
         .collect()

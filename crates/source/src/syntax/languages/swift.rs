@@ -171,7 +171,15 @@ fn function<'t>(node: Node<'t>, header: Header<'t>) -> Form<'t> {
         match (child.children_of(&["simple_identifier"]).pop(), parameters.last_mut()) {
             (Some(name), _) if child.kind() == "parameter" => {
                 let variable = Variable::new(name, child.last(), Form::Absent);
-                parameters.push(Variable { variadic: child.text().ends_with("..."), ..variable });
+                let label = child
+                    .child_of(&["simple_identifier"])
+                    .filter(|label| label.text() != "_")
+                    .map(Node::span);
+                parameters.push(Variable {
+                    variadic: child.text().ends_with("..."),
+                    label,
+                    ..variable
+                });
             }
             (_, Some(previous)) if defaults.contains(&child) => previous.value = child.into(),
             _ => {}
