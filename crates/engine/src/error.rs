@@ -6,6 +6,12 @@ pub enum Error {
     Store(#[from] whodunit_store::Error),
     #[error(transparent)]
     Source(#[from] whodunit_source::Error),
+    #[error("no definition matches `{symbol}`{gaps}")]
+    NoSuchSymbol { symbol: String, gaps: String },
+    #[error(transparent)]
+    Diff(#[from] whodunit_source::impact::DiffError),
+    #[error(transparent)]
+    Scip(#[from] whodunit_source::graph::ScipError),
     #[error("cannot redact the result: {0}")]
     Redaction(#[from] serde_json::Error),
 }
@@ -23,6 +29,9 @@ impl Error {
                 Some("set WHODUNIT_HOME to a folder that you can write to, on a disk with room")
             }
             Self::Source(error) => error.hint(),
+            Self::NoSuchSymbol { .. } => {
+                Some("name it as NAME, Class.method, PATH:NAME or PATH:LINE")
+            }
             _ => None,
         }
     }

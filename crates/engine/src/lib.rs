@@ -7,6 +7,7 @@ pub mod cases;
 mod config;
 mod context;
 mod error;
+pub mod graph;
 pub mod source;
 
 pub use config::Config;

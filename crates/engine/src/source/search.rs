@@ -164,7 +164,7 @@ impl Query {
         Ok((targets, specs))
     }
 
-    fn limit_note(&self, is_reached: bool) -> Vec<String> {
+    pub(crate) fn limit_note(&self, is_reached: bool) -> Vec<String> {
         let Limits { time, bytes } = self.limits;
         is_reached
             .then(|| format!("stopped at the limit of {bytes} bytes or {time:?}"))

@@ -214,7 +214,8 @@ impl<'s> Files<'s> {
             Content::OnDisk(_) => content_id(text)?,
         };
         self.cache.get(key).and_then(|bytes| Outline::decode(&bytes, path, text)).or_else(|| {
-            let outline = syntax::outline(path, text)?;
+            let outline = syntax::outline(path, text)
+                .or_else(|| self.left_out(file, "parsing took too long"))?;
             self.cache.put(key, outline.encode());
             Some(outline)
         })

@@ -5,6 +5,7 @@
 //! scopes (`names`), imports (`modules`), the types of values (`values`) and inheritance
 //! (`members`). Where that settles on one definition the edge is certain; otherwise it is possible.
 
+mod absent;
 mod bridges;
 mod calls;
 mod edges;
@@ -29,6 +30,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+pub use self::absent::Absent;
 pub use self::edges::{Edge, Link};
 pub use self::files::{Budget, FileId};
 pub(crate) use self::names::Target;

@@ -94,11 +94,10 @@ impl Graph<'_> {
         Spelling { name: alias, files }
     }
 
-    fn spellings(&self, symbol: Symbol) -> Vec<Spelling> {
+    /// Whether only its own file can name a symbol.
+    pub(super) fn is_private(&self, symbol: Symbol) -> bool {
         let (outline, definition) = (self.outline(symbol.file), &self[symbol]);
-        let (family, name) = (outline.language.family, definition.name.clone());
-        let is_nested = self.parent(symbol).is_some_and(|parent| self[parent].kind.is_callable());
-        let is_private = match family {
+        match outline.language.family {
             Family::C => {
                 outline.has_modifier(definition, "static")
                     && definition.owner.is_none()
@@ -107,13 +106,17 @@ impl Graph<'_> {
             Family::Jvm | Family::Swift | Family::Php => {
                 outline.has_modifier(definition, "private")
             }
-            Family::JavaScript => false,
-            _ => is_nested,
-        };
+            // A function may put those inside it on an object, or a `def` define a method.
+            Family::JavaScript | Family::Ruby => false,
+            _ => self.parent(symbol).is_some_and(|parent| self[parent].kind.is_callable()),
+        }
+    }
+
+    fn spellings(&self, symbol: Symbol) -> Vec<Spelling> {
+        let (outline, definition) = (self.outline(symbol.file), &self[symbol]);
+        let (family, name) = (outline.language.family, definition.name.clone());
         let mut spellings = vec![match family {
-            _ if is_private || is_nested && family == Family::Python => {
-                Spelling { name, files: vec![symbol.file] }
-            }
+            _ if self.is_private(symbol) => Spelling { name, files: vec![symbol.file] },
             Family::Go if !name.starts_with(char::is_uppercase) => {
                 let package = self.files.in_folder(paths::folder(self.path(symbol.file)));
                 let files = self.files.filter(&package, |text| text.contains(&name));

@@ -2,7 +2,7 @@
 
 use super::Use;
 use super::diff::{self, AFTER, BEFORE, DiffError, FileDiff};
-use crate::graph::{FileId, Graph, Link, Site, Symbol};
+use crate::graph::{Absent, FileId, Graph, Link, Symbol};
 use crate::syntax::{self, Definition, Kind, Language, Outline};
 
 #[derive(Debug, Default)]
@@ -12,8 +12,9 @@ pub struct Change {
     pub(super) files: Vec<String>,
     /// The names of removed definitions, and of changed files that are not code.
     pub(super) other_names: Vec<String>,
-    /// Calls of what an applied diff has removed.
+    /// Calls of what an applied diff has removed, or of what another repository defines.
     pub(super) dangling: Vec<Use>,
+    pub(super) breaks_callers: bool,
     pub(super) notes: Vec<String>,
     pub(super) is_incomplete: bool,
 }
@@ -21,6 +22,18 @@ pub struct Change {
 impl Change {
     pub fn of_symbols(symbols: Vec<Symbol>) -> Self {
         Self { symbols, ..Self::default() }
+    }
+
+    /// What is changed here, to look for in other repositories.
+    pub fn exports(&self, graph: &Graph) -> Vec<Absent> {
+        self.symbols.iter().filter_map(|&symbol| graph.export(symbol)).collect()
+    }
+
+    /// A change made in another repository. Gives `None` if nothing here may call it.
+    pub fn elsewhere(graph: &Graph, exports: &[Absent]) -> Option<Self> {
+        let mut change = Self::default();
+        exports.iter().for_each(|absent| change.add_uses(graph, absent));
+        (!change.dangling.is_empty()).then_some(change)
     }
 
     /// The snapshot may be from before the diff or after it.
@@ -83,20 +96,15 @@ impl Change {
             return;
         }
         self.other_names.push(name.clone());
-        let files = graph.holders(name, Some(outline.language.family));
-        graph.parse_all(&files);
-        for file in files {
-            let calls = graph.outline(file).calls.iter().filter(|call| call.name == *name);
-            let sites = calls.map(|call| (Site { file, id: call.callee }, call.line));
-            let unresolved = sites
-                .filter(|&(site, _)| !graph.is_common_name(name) && graph.called(site).is_empty());
-            self.dangling.extend(unresolved.map(|(site, line)| Use {
-                caller: graph.scope_of(site),
-                file,
-                line,
-                link: Link::Name,
-            }));
-        }
+        self.add_uses(graph, &Absent::new(outline, removed));
+        self.breaks_callers = !self.dangling.is_empty();
+    }
+
+    fn add_uses(&mut self, graph: &Graph, absent: &Absent) {
+        self.dangling.extend(graph.calls_of_absent(absent).into_iter().map(|site| {
+            let line = graph.outline(site.file).line_of(site.id);
+            Use { caller: graph.scope_of(site), file: site.file, line, link: Link::Name }
+        }));
     }
 }
 

@@ -14,6 +14,7 @@ pub use self::diff::DiffError;
 pub use self::effects::Effects;
 pub use self::mentions::Mention;
 use crate::graph::{Described, Edge, FileId, Graph, Link, Symbol};
+use crate::locate::is_test_path;
 use crate::syntax::Kind;
 
 /// A chain of more callers than this, or users in more files, makes the level at least medium.
@@ -75,7 +76,7 @@ pub struct Caller {
     /// The line of its call.
     pub line: u32,
     /// The index of what it calls: among the subjects at depth 1, else among the callers. Unset
-    /// where it calls something that the change removes.
+    /// where it calls something that is removed or in another repository.
     pub calls: Option<usize>,
     /// Whether every call from here to the subject is certain.
     pub certain: bool,
@@ -125,24 +126,24 @@ pub fn impact(graph: &Graph, change: &Change, reach: Reach) -> Impact {
         mentions,
         partial,
     };
-    impact.grade(!graph.gaps().is_empty() || change.is_incomplete);
+    impact.grade(change.breaks_callers, !graph.gaps().is_empty() || change.is_incomplete);
     impact
 }
 
 impl Impact {
-    fn grade(&mut self, is_incomplete: bool) {
+    fn grade(&mut self, breaks_callers: bool, is_incomplete: bool) {
         let real: Vec<_> = self.callers.iter().filter(|caller| !caller.test).collect();
         let depth = real.iter().map(|caller| caller.depth).max().unwrap_or(0);
         let modules = real.iter().map(|caller| &caller.path).collect::<FxHashSet<_>>().len();
         let subjects = self.subjects.iter().map(|subject| (&subject.symbol.name, &subject.effects));
         let mut steps = subjects.chain(real.iter().map(|caller| (&caller.name, &caller.effects)));
         let writer = steps.find(|(_, effects)| !effects.database.is_empty());
-        let dangling = self.callers.iter().filter(|caller| caller.calls.is_none()).count();
+
         let risks = [
             (depth > DEEP_CHAIN).then(|| format!("the chain of callers is {depth} deep")),
             writer.map(|(name, _)| format!("`{name}` writes to a database")),
             (modules > MANY_MODULES).then(|| format!("{modules} modules use it")),
-            (dangling > 0).then(|| "code still calls what the change removes".to_owned()),
+            breaks_callers.then(|| "code still calls what the change removes".to_owned()),
         ];
         self.reasons = risks.into_iter().flatten().collect();
         self.level =
@@ -294,20 +295,4 @@ fn is_test(graph: &Graph, file: FileId, scope: Option<Symbol>) -> bool {
         graph.outline(file).scopes(scope.map(|scope| scope.id)).map(|id| Symbol { file, id });
     is_test_path(graph.path(file))
         || scopes.any(|scope| graph[scope].kind != Kind::Class && is_marked_test(graph, scope))
-}
-
-pub(crate) fn is_test_path(path: &str) -> bool {
-    let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
-    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
-    let is_test_folder = |part: &str| {
-        matches!(part, "test" | "tests" | "spec" | "__tests__")
-            || part.ends_with("Test")
-            || part.ends_with("Tests")
-    };
-    folder.split('/').any(is_test_folder)
-        || matches!(stem, "tests" | "test" | "conftest")
-        || stem.starts_with("test_")
-        || ["_test", "_unittest", "_spec", ".test", ".spec", "Test", "Tests"]
-            .iter()
-            .any(|ending| stem.ends_with(ending))
 }

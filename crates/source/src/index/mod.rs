@@ -101,8 +101,7 @@ impl Index {
 
     /// Everything inside is keyed by content, so two clones that collide here only share.
     fn folder_of(&self, repository: &Repository) -> PathBuf {
-        let clone = crc32fast::hash(repository.common_dir().as_os_str().as_encoded_bytes());
-        self.root.join(format!("{clone:08x}"))
+        self.root.join(repository.key())
     }
 
     fn evict(&self, in_use: &[&Path]) {
@@ -117,6 +116,11 @@ impl Indexed {
 
     pub fn index(&self) -> &Index {
         &self.index
+    }
+
+    /// Indexes now what the first search would.
+    pub fn prepare(&self) -> Result<()> {
+        self.read(|_| Ok(()))
     }
 
     /// Runs `query`, and again after a repair whenever it meets damage.

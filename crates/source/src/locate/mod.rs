@@ -29,6 +29,7 @@ use self::functions::Functions;
 use self::lexical::Document;
 use self::past::Past;
 use self::report::{Query, Terms};
+pub(crate) use self::roles::is_test_path;
 use self::signals::{Clue, Values, Weights, best_first, softmax};
 pub use self::words::Glossary;
 use self::words::{Bag, Tokenizer};

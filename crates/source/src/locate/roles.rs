@@ -174,6 +174,12 @@ impl Role {
     }
 }
 
+/// Whether a file of code is a test, or lies among tests.
+pub(crate) fn is_test_path(path: &str) -> bool {
+    let is_code = Language::of_path(path).is_some();
+    is_code && Role::of(path).is_none_or(|role| role.is_test || role.is_in_test_folder)
+}
+
 /// The folder and the name by which code refers to a file: `shop/cart/mod.rs` is `cart` in `shop`.
 pub(super) fn module_of(path: &str) -> (&str, &str) {
     let module = without_extension(path);

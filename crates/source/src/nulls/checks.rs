@@ -1,12 +1,16 @@
 //! What the conditions around an expression say about a value.
 
-use crate::syntax::{ExpressionId, Guard, Operator, Outline, Shape};
+use crate::graph::{Graph, Site};
+use crate::syntax::{Call, ExpressionId, Guard, Operator, Outline, Shape};
 
 /// Longer chains of `&&` and `||` than people write.
 const MAX_DEPTH: u32 = 32;
 
 /// Calls that are true only of something that is not null.
 const PROOFS: &[&str] = &["isinstance", "hasattr", "callable", "isset", "nonNull", "is_some"];
+
+/// How the names end, in lower case, of calls that return only if their argument is not null.
+const ASSERTIONS: &[&str] = &["assert", "check", "notnull", "nonnull", "throwifnull", "invariant"];
 
 pub(super) struct Check {
     pub condition: ExpressionId,
@@ -18,6 +22,38 @@ pub(super) fn known(outline: &Outline, at: ExpressionId, code: &str) -> Option<C
     outline.guards(at).find_map(|guard| {
         Some(Check { condition: guard.condition, is_null: says_null(outline, guard, code)? })
     })
+}
+
+/// The latest check or assertion that a variable passed as not null on the way to a use.
+pub(super) fn last_proof(graph: &Graph, site: Site) -> Option<ExpressionId> {
+    let outline = graph.outline(site.file);
+    let code = outline.code(site.id);
+    let proves = |call: &&Call| match outline.conditions_between(call.expression, site.id)[..] {
+        [] => {
+            let name = call.name.to_lowercase();
+            let is_assertion = ASSERTIONS.iter().any(|word| name.ends_with(word));
+            is_assertion
+                && call.arguments.first().is_some_and(|first| {
+                    implied(outline, first.value, true, code, 0) == Some(false)
+                })
+        }
+        // `if (!p) die();`
+        [guard] if says_null(outline, guard, code) == Some(true) => {
+            graph.called(site.with(call.callee)).iter().any(|&callee| {
+                let (returns, definition) = (&graph.outline(callee.file).returns, &graph[callee]);
+                definition.has_body
+                    && !definition.falls_through
+                    && returns.iter().all(|found| found.function != callee.id)
+            })
+        }
+        _ => false,
+    };
+    let mut earlier = outline
+        .calls
+        .iter()
+        .filter(|call| call.caller == graph[site].scope && call.expression < site.id);
+    let checked = known(outline, site.id, code).filter(|check| !check.is_null);
+    earlier.rfind(proves).map(|call| call.expression).max(checked.map(|check| check.condition))
 }
 
 pub(super) fn says_null(outline: &Outline, guard: &Guard, code: &str) -> Option<bool> {

@@ -2,7 +2,7 @@
 
 use super::{Crash, checks};
 use crate::graph::{Graph, Site, Symbol, Target, occurrences};
-use crate::syntax::{Access, ExpressionId, Kind, Operator, Outline, Shape};
+use crate::syntax::{Access, ExpressionId, Family, Kind, Operator, Outline, Shape};
 
 /// A value, and the expression that fails if it is null.
 #[derive(Clone, Copy)]
@@ -39,7 +39,7 @@ const USES: &[(&str, &[Use])] = &[
     ("unwrap", &[Use::Unwrap]),
 ];
 
-/// What may have been null, in the order of evaluation, narrowed as far as the crash allows.
+/// What may have been null, likeliest first, narrowed as far as the crash allows.
 pub(super) fn candidates(graph: &Graph, crash: &Crash) -> Vec<Fault> {
     let Some(frame) = crash.frames.first() else { return Vec::new() };
     let Some(file) = graph.file(&frame.path) else { return Vec::new() };
@@ -60,7 +60,9 @@ pub(super) fn candidates(graph: &Graph, crash: &Crash) -> Vec<Fault> {
 
     let said = USES.iter().find(|(words, _)| crash.message.contains(words)).map(|(_, uses)| *uses);
     let dereferences = [Use::Member, Use::Element, Use::Unwrap, Use::Call];
-    let uses = if crash.in_library { &[Use::Argument] } else { said.unwrap_or(&dereferences) };
+    // A dynamic language says so when it is the callee that was null.
+    let dereferences = &dereferences[..if outline.language.dynamic { 3 } else { 4 }];
+    let uses = if crash.in_library { &[Use::Argument] } else { said.unwrap_or(dereferences) };
     faults.retain(|fault| uses.contains(&fault.how));
     if let Some(member) = named_member(&crash.message).filter(|_| !crash.in_library) {
         let is_it = |fault: &Fault| match fault.how {
@@ -89,10 +91,10 @@ pub(super) fn candidates(graph: &Graph, crash: &Crash) -> Vec<Fault> {
             outline.name_span(fault.usage).is_some_and(|name| name.start.abs_diff(offset) <= 1)
         });
     }
-    narrow(&mut faults, |fault| {
-        checks::known(outline, fault.value.id, code(fault)).is_none_or(|check| check.is_null)
+    // What a check should have kept out is unlikely, not impossible.
+    faults.sort_by_key(|fault| {
+        checks::known(outline, fault.value.id, code(fault)).is_some_and(|check| !check.is_null)
     });
-    narrow(&mut faults, |fault| fault.how != Use::Call);
     let mut seen = Vec::new();
     faults.retain(|fault| {
         !seen.contains(&code(fault)) && {
@@ -123,7 +125,11 @@ fn faults_of(graph: &Graph, site: Site) -> Vec<Fault> {
         (&Shape::Member { object, access: Access::Plain, .. }, _) => {
             vec![fault(object, Use::Member)]
         }
-        (&(Shape::Element(of) | Shape::Part { of, .. }), _) => vec![fault(of, Use::Element)],
+        (&Shape::Part { of, .. }, _) if outline.language.dynamic => vec![fault(of, Use::Element)],
+        // Go reads from a nil map without failing.
+        (&Shape::Element(of), _) if outline.language.family != Family::Go => {
+            vec![fault(of, Use::Element)]
+        }
         (&Shape::Unwrap(value), _) => vec![fault(value, Use::Unwrap)],
         (&Shape::Binary(Operator::Other, left, right), _) => {
             vec![fault(left, Use::Operand), fault(right, Use::Operand)]
@@ -131,7 +137,12 @@ fn faults_of(graph: &Graph, site: Site) -> Vec<Fault> {
         (_, Some(call)) => {
             let arguments =
                 call.arguments.iter().map(|argument| fault(argument.value, Use::Argument));
-            arguments.chain([fault(call.callee, Use::Call)]).collect()
+            let is_variable = || match graph.target(site.with(call.callee)) {
+                Target::Symbols(symbols) => holds_value(graph, symbols[0]),
+                Target::Unknown => outline.language.dynamic || outline.language.name == "C",
+                target => matches!(target, Target::Local(_)),
+            };
+            arguments.chain(is_variable().then(|| fault(call.callee, Use::Call))).collect()
         }
         _ => Vec::new(),
     }
@@ -154,6 +165,15 @@ fn can_be_null(graph: &Graph, site: Site) -> bool {
             }
         },
         Shape::Call(_) => outline.call(site.id).is_some_and(|call| !call.constructs),
+        Shape::Member { object, .. }
+            if graph[site.with(object)].shape == Shape::Name
+                && matches!(
+                    graph.target(site.with(object)),
+                    Target::Module(_) | Target::Outside
+                ) =>
+        {
+            graph.target(site).symbols().iter().any(|&found| holds_value(graph, found))
+        }
         Shape::Member { .. }
         | Shape::Element(_)
         | Shape::Either(_)

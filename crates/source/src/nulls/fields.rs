@@ -3,7 +3,7 @@
 use super::flow::{Caller, Flow, MAX_FAN_OUT, Wanted, after, weakened};
 use super::{Path, Strength, wording};
 use crate::graph::{FileId, Link, Site, Symbol, Target, occurrences};
-use crate::impact::is_test_path;
+use crate::locate::is_test_path;
 use crate::syntax::{Family, Kind};
 
 impl Flow<'_, '_> {

@@ -1,9 +1,10 @@
 //! Follows a null backwards from where it was used to where it can come from.
 //!
-//! `fault` picks the expression that was null. `flow` follows it through variables, arguments and
-//! returns, `fields` through whatever stores into a field, and `checks` drops the ways that a
-//! test for null rules out. The result says what the code allows, not what happened.
+//! `fault` picks the expression that was null. `flow` follows it through variables, `calls`
+//! through arguments and returns, and `fields` through whatever stores into a field. `checks` drops
+//! the ways that a test for null rules out. The result says what the code allows, not what happened.
 
+mod calls;
 mod checks;
 mod fault;
 mod fields;

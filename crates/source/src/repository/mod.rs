@@ -64,6 +64,11 @@ impl Repository {
         common.canonicalize().unwrap_or_else(|_| common.to_owned())
     }
 
+    /// Names the folders that hold state about this clone.
+    pub fn key(&self) -> String {
+        format!("{:08x}", crc32fast::hash(self.common_dir().as_os_str().as_encoded_bytes()))
+    }
+
     /// The top of the checkout; a bare clone has none.
     pub fn work_dir(&self) -> Option<&Path> {
         self.shared.work_dir()

@@ -119,6 +119,16 @@ def use():
 }
 
 #[test]
+fn a_check_that_ends_the_program_rules_a_way_out() {
+    let text = "void die(void) { abort(); }
+void *take(void) { void *p = malloc(8); if (!p) die(); return p; }
+void *open(void) { FILE *f = fopen(0, 0); assert(f != NULL); return f; }
+void f(int a) { struct s *s = a ? take() : open(); s->x = 1; } /* FRAME0 */
+";
+    check("", &[("a.c", text)], "s", &[]);
+}
+
+#[test]
 fn java_field_that_was_never_set() {
     let files = [(
         "Client.java",

@@ -1,6 +1,7 @@
 //! A file per command, with its `Args` and its `run`.
 
 mod forget;
+mod impact;
 mod list;
 mod locate;
 mod source;
@@ -21,6 +22,7 @@ pub(crate) type Outcome = Result<Answer, CommandError>;
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
     Locate(locate::Args),
+    Impact(impact::Args),
     Source(source::Args),
     List(list::Args),
     Forget(forget::Args),
@@ -30,6 +32,7 @@ impl Command {
     pub(crate) fn run(self, context: &Context, output: &mut Output) -> Outcome {
         match self {
             Self::Locate(args) => locate::run(args, context, output),
+            Self::Impact(args) => impact::run(args, context, output),
             Self::Source(args) => source::run(args, context, output),
             Self::List(args) => list::run(args, context, output),
             Self::Forget(args) => forget::run(args, context, output),

@@ -1,4 +1,5 @@
 //! Tests that run the real binary.
 
 mod cases;
+mod graph;
 mod support;

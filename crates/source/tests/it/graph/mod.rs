@@ -4,6 +4,7 @@
 mod bridges;
 mod compiled;
 mod dynamic;
+mod mangled;
 mod queries;
 mod scip;
 

@@ -4,6 +4,7 @@ mod git;
 mod grep;
 mod ls;
 mod mirrors;
+pub(super) mod symbols;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -58,6 +59,8 @@ enum Command {
     Blame(git::Args<Blame>),
     Ls(ls::Args),
     #[command(flatten)]
+    Symbols(symbols::Command),
+    #[command(flatten)]
     Mirrors(mirrors::Command),
 }
 
@@ -70,6 +73,7 @@ pub(crate) fn run(args: Args, context: &Context, output: &mut Output) -> Outcome
         Command::Log(args) => git::run(args, &query, context, output),
         Command::Blame(args) => git::run(args, &query, context, output),
         Command::Ls(args) => ls::run(args, &query, context, output),
+        Command::Symbols(command) => symbols::run(command, &query, context, output),
         Command::Mirrors(command) => mirrors::run(command, context, output),
     }
 }
