@@ -56,6 +56,8 @@ pub enum Unwound {
     Context,
     SignalFrame,
     Cfi,
+    /// It had left the stack, and was inferred from the jump that replaced it.
+    TailCall,
     ReturnAddress,
     FramePointer,
     Scan,

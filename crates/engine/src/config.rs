@@ -5,4 +5,5 @@ use serde::Deserialize;
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Config {
     pub source: crate::source::Settings,
+    pub symbols: crate::native::Settings,
 }

@@ -12,6 +12,8 @@ pub enum Error {
     Diff(#[from] whodunit_source::impact::DiffError),
     #[error(transparent)]
     Scip(#[from] whodunit_source::graph::ScipError),
+    #[error(transparent)]
+    Native(#[from] whodunit_native::Error),
     #[error("cannot redact the result: {0}")]
     Redaction(#[from] serde_json::Error),
 }

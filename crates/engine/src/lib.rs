@@ -8,6 +8,7 @@ mod config;
 mod context;
 mod error;
 pub mod graph;
+pub mod native;
 pub mod source;
 
 pub use config::Config;

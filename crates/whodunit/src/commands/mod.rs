@@ -1,10 +1,12 @@
 //! A file per command, with its `Args` and its `run`.
 
+mod core;
 mod forget;
 mod impact;
 mod list;
 mod locate;
 mod source;
+mod symbols;
 
 use whodunit_engine::Context;
 
@@ -24,6 +26,8 @@ pub(crate) enum Command {
     Locate(locate::Args),
     Impact(impact::Args),
     Source(source::Args),
+    Core(core::Args),
+    Symbols(symbols::Args),
     List(list::Args),
     Forget(forget::Args),
 }
@@ -34,6 +38,8 @@ impl Command {
             Self::Locate(args) => locate::run(args, context, output),
             Self::Impact(args) => impact::run(args, context, output),
             Self::Source(args) => source::run(args, context, output),
+            Self::Core(args) => core::run(args, context, output),
+            Self::Symbols(args) => symbols::run(args, context, output),
             Self::List(args) => list::run(args, context, output),
             Self::Forget(args) => forget::run(args, context, output),
         }

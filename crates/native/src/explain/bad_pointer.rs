@@ -1,0 +1,257 @@
+//! Says why a pointer was bad. Damage to the memory that held it is looked for first, since freed
+//! or overrun memory can yield any value, null included.
+
+use itertools::Itertools;
+use whodunit_case::{Cause, ClaimKind, Conclusion, Observation};
+
+use super::fault::{Action, Fault};
+use super::{Explanation, Scene, observed, overflow, stale};
+use crate::raw;
+use crate::trace::{Origin, Step};
+use crate::value::quoted;
+
+pub(super) fn explain<'p>(scene: &Scene<'p>, fault: &Fault<'p>, out: &mut Explanation) {
+    stale::read_from_freed_block(scene, fault, out)
+        .or_else(|| overflow::overwritten_pointer(scene, fault, out))
+        .or_else(|| stale::read_from_reused_block(scene, fault, out))
+        .or_else(|| null(scene, fault, out))
+        .or_else(|| overflow::out_of_bounds(scene, fault, out))
+        .or_else(|| stale::unmapped_block(scene, fault, out))
+        .or_else(|| read_only(scene, fault, out))
+        .or_else(|| wild(scene, fault, out));
+    provenance(scene, fault, out);
+}
+
+impl Fault<'_> {
+    /// The bad pointer, before any offset was added.
+    pub(super) fn value(&self) -> u64 {
+        self.origin.pointer().value.unwrap_or(self.address)
+    }
+
+    /// `` `item->product` ``, or "the pointer".
+    pub(super) fn subject(&self) -> String {
+        self.origin.expression().map_or_else(|| "the pointer".into(), |name| format!("`{name}`"))
+    }
+
+    pub(super) fn mark(&self, out: &mut Explanation, word: &str) {
+        out.mark = self.origin.expression().map(|name| (name, word.to_owned()));
+    }
+}
+
+/// A value as it is best recognised.
+pub(super) fn shown(value: u64) -> String {
+    match raw::spelled(value) {
+        Some(text) => format!("{value:#x}, the text {}", quoted(&text)),
+        None if value == 0 => "null".into(),
+        None => format!("{value:#x}"),
+    }
+}
+
+pub(super) fn capitalised(text: String) -> String {
+    let mut characters = text.chars();
+    characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).collect()
+}
+
+fn variable(scene: &Scene, origin: &Origin) -> Option<Observation> {
+    let (name, value) = (origin.name.as_ref()?, origin.value?);
+    let kept = name.address().map(|address| format!(", kept at {address:#x}")).unwrap_or_default();
+    let place = scene.location(origin.site);
+    Some(observed(
+        "variables",
+        format!("In {place}, `{}` ({}) is {value:#x}{kept}", name.expression(), name.ty.name()),
+    ))
+}
+
+fn null(scene: &Scene, fault: &Fault, out: &mut Explanation) -> Option<()> {
+    // The compiler turns an access that it knows to be through null into one at a small constant.
+    let is_null = |origin: &&Origin| {
+        origin.value == Some(0)
+            || matches!(origin.step, Step::Constant) && origin.value < Some(4096)
+    };
+    let is_typed = |origin: &Origin| origin.name.as_ref().is_some_and(|name| name.ty.is_pointer());
+    let nulls = fault
+        .origin
+        .lineage()
+        .filter(is_null)
+        .filter(|origin| fault.address < 1 << 16 || is_typed(origin));
+    let null = nulls.min_by_key(|origin| origin.own_name().is_none());
+    null.map(drop).or((fault.address < 4096).then_some(()))?;
+
+    let name = null.and_then(Origin::best_name).cloned();
+    let subject =
+        name.as_ref().map_or_else(|| "A pointer".into(), |name| format!("`{}`", name.expression()));
+    let holder =
+        fault.origin.holder().and_then(|(from, _)| Some((from, scene.block_at(from.value?)?)));
+    let is_certain = null.is_some() && holder.is_none_or(|(_, block)| block.bin.is_none());
+    let text = match null {
+        Some(_) => format!("{subject} was null when {}.", fault.deed),
+        None => capitalised(format!(
+            "{} was {:#x}, next to null, when {}.",
+            fault.subject(),
+            fault.value(),
+            fault.deed
+        )),
+    };
+    let evidence =
+        [fault.instruction.clone()].into_iter().chain(null.and_then(|null| variable(scene, null)));
+    let conclusion = if is_certain { Conclusion::Shown } else { Conclusion::Likely };
+    out.diagnosis.conclude(conclusion, Cause::NullDereference, text, evidence);
+    if name.as_ref().is_none_or(|name| name.is_foreign) {
+        list_nulls(scene, out);
+    }
+    out.mark = name.map(|name| (name.expression(), "null".into()));
+    if let Some((from, block)) = holder {
+        let owner = from.expression().map_or_else(|| "the null".into(), |name| format!("`{name}`"));
+        let evidence = observed("heap", format!("{:#x} is in {block}", from.value?));
+        let (conclusion, state) = if block.bin.is_none() {
+            (Conclusion::RuledOut, "live")
+        } else {
+            (Conclusion::Possible, "freed")
+        };
+        out.diagnosis.conclude(
+            conclusion,
+            Cause::UseAfterFree,
+            format!("{owner} is in a {state} heap block"),
+            [evidence],
+        );
+    }
+    Some(())
+}
+
+/// Where the code does not say which pointer was used, the frame still says which ones were null.
+pub(super) fn list_nulls(scene: &Scene, out: &mut Explanation) {
+    let Some(scope) = scene.application_scope() else { return };
+    let locals = scope
+        .locals()
+        .into_iter()
+        .map(|(_, local)| local)
+        .filter(|local| !local.is_foreign)
+        .collect_vec();
+    let records = locals
+        .iter()
+        .map(|local| local.pointee(scene.process).unwrap_or(local.clone()))
+        .filter(|object| object.ty.is_record());
+    let fields = records.flat_map(|record| {
+        record.ty.members().iter().map(|member| record.member(member)).collect_vec()
+    });
+    let pointers = locals
+        .iter()
+        .cloned()
+        .chain(fields)
+        .chain(scope.globals())
+        .filter(|value| value.ty.is_pointer());
+    let nulls = pointers.filter(|pointer| pointer.uint(scene.process) == Some(0));
+    let names =
+        nulls.map(|pointer| format!("`{}`", pointer.expression())).unique().take(5).join(", ");
+    if !names.is_empty() {
+        let text = format!("Null in {} at that moment: {names}.", scene.location(scope.site));
+        out.diagnosis.state(ClaimKind::Fact, text.clone(), [observed("variables", text)]);
+    }
+}
+
+fn read_only(scene: &Scene, fault: &Fault, out: &mut Explanation) -> Option<()> {
+    let process = scene.process;
+    (fault.action == Action::Write && process.is_mapped(fault.address)).then_some(())?;
+    let literal = process.module_at(fault.address).and_then(|_| process.text(fault.value()));
+    let what = literal.map_or_else(
+        || scene.region(fault.address),
+        |text| format!("the string literal {}", quoted(&text)),
+    );
+    let text =
+        format!("{}, but {} points to read-only memory: {what}.", fault.deed, fault.subject());
+    let rights =
+        observed("maps", format!("{:#x} is mapped without the right to write", fault.address));
+    out.diagnosis.conclude(
+        Conclusion::Likely,
+        Cause::WildPointer,
+        text,
+        [fault.instruction.clone(), rights],
+    );
+    fault.mark(out, "read-only");
+    Some(())
+}
+
+fn wild(scene: &Scene, fault: &Fault, out: &mut Explanation) -> Option<()> {
+    let value = fault.value();
+    let text =
+        capitalised(format!("{} was {} when {}.", fault.subject(), shown(value), fault.deed));
+    let region =
+        observed("maps", format!("{:#x} is in {}", fault.address, scene.region(fault.address)));
+    let evidence = [fault.instruction.clone(), region]
+        .into_iter()
+        .chain(variable(scene, fault.origin.pointer()));
+    // An allocator's fill, and the maps that a text report prints, are for the general rules to read.
+    let is_fill =
+        value.to_le_bytes()[2..6].iter().all(|byte| *byte == (value >> 16) as u8 && *byte >= 0x55);
+    if is_fill || scene.process.dump.maps.is_empty() {
+        out.diagnosis.state(ClaimKind::Fact, text, evidence);
+    } else {
+        out.diagnosis.conclude(Conclusion::Likely, Cause::WildPointer, text, evidence);
+    }
+    fault.mark(out, "invalid");
+    Some(())
+}
+
+/// The earlier names of the bad value, back to where it came from.
+pub(super) fn history(scene: &Scene, origin: &Origin) -> Vec<String> {
+    let (mut steps, mut last) = (Vec::new(), None::<String>);
+    let mut was_passed = false;
+    for step in origin.lineage() {
+        let place = || scene.location(step.site);
+        match (&step.step, step.own_name().map(|name| name.expression())) {
+            (Step::Returned(function), _) => {
+                steps.push(format!("`{function}` returned it to {}", place()))
+            }
+            (Step::Passed(_), _) => was_passed = true,
+            (_, Some(name)) if last.is_some() && was_passed => {
+                steps.push(format!("{} passed it as `{name}`", place()));
+                (last, was_passed) = (Some(name), false);
+            }
+            (_, Some(name)) if last.as_ref() != Some(&name) => {
+                steps.extend(last.is_some().then(|| format!("{} took it from `{name}`", place())));
+                (last, was_passed) = (Some(name), false);
+            }
+            (Step::Constant, _) if last.is_some() && step.value == Some(0) => {
+                steps.push(format!("{} set it to null", place()))
+            }
+            _ => {}
+        }
+    }
+    steps
+}
+
+fn provenance(scene: &Scene, fault: &Fault, out: &mut Explanation) {
+    let steps = history(scene, &fault.origin);
+    if !steps.is_empty() {
+        let text = format!("Tracing {} back: {}.", fault.subject(), steps.join("; "));
+        let trail = observed(
+            "data flow",
+            format!("The instructions that set the value, latest first: {}", steps.join("; ")),
+        );
+        out.diagnosis.state(ClaimKind::Inference, text, [trail]);
+    }
+    returned_frame(scene, fault, out);
+}
+
+/// A pointer to a local outlives its function as a pointer below the frame that received it.
+fn returned_frame(scene: &Scene, fault: &Fault, out: &mut Explanation) -> Option<()> {
+    let (process, (from, _)) = (scene.process, fault.origin.holder()?);
+    let address = from.value.filter(|at| scene.stack_owner(*at) == Some(0))?;
+    let is_owned =
+        scene.scopes().take(64).any(|scope| scope.variable_at(address, scope.site).is_some());
+    let receiver = scene
+        .scopes()
+        .take(64)
+        .find(|scope| process.code_of(scope.site) == process.code_of(from.source().site))?;
+    (!is_owned
+        && address < receiver.registers.get(process.arch().sp())?
+        && from.source().own_name().is_some())
+    .then_some(())?;
+    let text = format!(
+        "`{}` points into the stack frame of a function that has already returned.",
+        from.expression()?
+    );
+    let evidence = observed("stack", format!("{address:#x} is on the stack, in no live variable"));
+    out.diagnosis.state(ClaimKind::Inference, text, [evidence]);
+    Some(())
+}

@@ -1,0 +1,170 @@
+//! Writes and reads past the end of a buffer.
+
+use whodunit_case::{Cause, Conclusion, Observation};
+
+use super::bad_pointer::{capitalised, shown};
+use super::fault::Fault;
+use super::{Explanation, Scene, observed, stale};
+use crate::dwarf::Shape;
+use crate::heap::Damage;
+use crate::raw;
+use crate::trace::{Step, index_name};
+use crate::value::{Value, global_at, quoted};
+
+const MOST_RUN: u64 = 1 << 16;
+
+/// Says which block was overrun, with the evidence.
+pub(super) fn overrun_block(scene: &Scene, damage: Damage) -> (String, Observation) {
+    let Damage { at, found, before } = damage;
+    let owner = scene.owners(before.start).next().map(|owner| {
+        let last = owner.pointee_at(Some(before.start)).filter(|object| object.ty.is_record());
+        let buffer = last.and_then(|object| {
+            object
+                .ty
+                .members()
+                .iter()
+                .rfind(|member| matches!(member.ty.shape(), Shape::Array { .. }))
+                .map(|member| object.member(member))
+        });
+        format!("`{}`, ", buffer.as_ref().unwrap_or(owner).expression())
+    });
+    let contents =
+        scene.process.text(before.start).map(|text| format!(", which holds {}", quoted(&text)));
+    let clause = format!(
+        "a write ran past the end of {}the heap block of {} bytes at {:#x}",
+        owner.unwrap_or_default(),
+        before.size,
+        before.start
+    );
+    let evidence = format!(
+        "The size word at {at:#x} is {}; just before it lies {before}{}",
+        shown(found),
+        contents.unwrap_or_default()
+    );
+    (clause, observed("heap", evidence))
+}
+
+/// The array from which an unbroken run of text, or of one repeated value, reaches `address`.
+pub(super) fn spilling_array<'p>(scene: &Scene<'p>, address: u64) -> Option<Value<'p>> {
+    let process = scene.process;
+    let value = process.word(address).filter(|value| *value != 0)?;
+    let is_text = raw::is_printable(value as u8) && raw::is_printable((value >> 8) as u8);
+    let continues = |at: &u64| match process.uint(*at, 1) {
+        Some(byte) if is_text => raw::is_printable(byte as u8),
+        _ => process.uint(*at, 1) == process.uint(at + 4, 1),
+    };
+    let start = (address.saturating_sub(MOST_RUN)..address).rev().take_while(continues).last()?;
+    // The byte before the buffer may be printable by chance.
+    (start..address.min(start + 32)).find_map(|at| {
+        let object =
+            scene.reachable().object_at(at).cloned().or_else(|| global_at(process, at, None))?;
+        let path = object.path_to(at - object.address()?, None).into_iter().map(|(part, _)| part);
+        let mut arrays = path.filter(|part| matches!(part.ty.shape(), Shape::Array { .. }));
+        arrays.rfind(|array| !array.contains(address) && array.address() >= Some(start))
+    })
+}
+
+pub(super) fn overwritten_pointer(
+    scene: &Scene,
+    fault: &Fault,
+    out: &mut Explanation,
+) -> Option<()> {
+    let value = fault.origin.source().value.unwrap_or(fault.value());
+    let slots = fault.origin.lineage().flat_map(|origin| match &origin.step {
+        Step::Reloaded { slot, .. } => *slot,
+        Step::Loaded { from, .. } => from.value,
+        _ => None,
+    });
+    let mut slots =
+        slots.chain(stale::holder_by_registers(scene, value).map(|(_, address)| address));
+    let (cause, evidence) = slots.find_map(|slot| {
+        // Blocks are told apart by their headers, so one that can be found has not been run over.
+        let damage = scene.heap().and_then(|heap| heap.damage());
+        let damage = damage.filter(|damage| slot.wrapping_sub(damage.at) < MOST_RUN && scene.block_at(slot).is_none());
+        damage.map(|damage| overrun_block(scene, damage)).or_else(|| {
+            let array = spilling_array(scene, slot)?;
+            let (name, start) = (array.expression(), array.address()?);
+            let evidence = format!("`{name}` starts at {start:#x}, and its contents run on unbroken to the pointer at {slot:#x}");
+            Some((format!("a write ran past the end of `{name}` ({})", array.ty.name()), observed("memory", evidence)))
+        })
+    })?;
+    let text = format!(
+        "{cause} and over {}, which was {} when {}.",
+        fault.subject(),
+        shown(value),
+        fault.deed
+    );
+    out.diagnosis.conclude(
+        Conclusion::Likely,
+        Cause::BufferOverflow,
+        capitalised(text),
+        [fault.instruction.clone(), evidence],
+    );
+    fault.mark(out, "overwritten");
+    Some(())
+}
+
+/// The pointer was good, and an index or a loop took the access off the end of its memory.
+pub(super) fn out_of_bounds(scene: &Scene, fault: &Fault, out: &mut Explanation) -> Option<()> {
+    let (process, address) = (scene.process, fault.address);
+    let here = process.dump.mapping(address);
+    let is_elsewhere = |start: u64| {
+        process.is_mapped(start) && process.dump.mapping(start).is_some_and(|own| Some(own) != here)
+    };
+    let from = fault
+        .origin
+        .lineage()
+        .filter(|origin| origin.value.is_some_and(is_elsewhere))
+        .min_by_key(|origin| origin.own_name().is_none());
+    let is_just_past = !process.is_mapped(address)
+        && address & 0xfff < 64
+        && is_elsewhere((address & !0xfff).wrapping_sub(1))
+        && address & 0xfff != 16;
+    let start =
+        from.and_then(|origin| origin.value).or(is_just_past.then(|| (address & !0xfff) - 1))?;
+
+    let array = fault.origin.target.as_ref().and_then(|target| {
+        target.path().into_iter().find(|(part, _)| matches!(part.ty.shape(), Shape::Array { .. }))
+    });
+    let buffer =
+        match (array, from.and_then(|origin| origin.expression()).or(fault.origin.expression())) {
+            (Some((array, _)), _) => format!("`{}` ({})", array.expression(), array.ty.name()),
+            (None, Some(name)) => format!("the memory that `{name}` points into"),
+            (None, None) => {
+                let locals = scene.application_scope().into_iter().flat_map(|scope| scope.locals());
+                let leads_here = |local: &Value| {
+                    local.ty.is_pointer()
+                        && local.uint(process).is_some_and(|at| {
+                            process.dump.mapping(at) == process.dump.mapping(start)
+                        })
+                };
+                let pointer = locals.map(|(_, local)| local).find(leads_here);
+                pointer.map_or_else(
+                    || "a buffer".into(),
+                    |local| format!("the memory that `{}` points into", local.expression()),
+                )
+            }
+        };
+    let index = fault.origin.index().and_then(index_name).and_then(|index| {
+        let name = index.name.as_ref()?;
+        let mut value = name.clone();
+        value.storage = crate::dwarf::Storage::Bytes(index.value?.to_le_bytes().to_vec());
+        Some(format!(": `{}` was {}", name.expression(), value.render(process, 0)))
+    });
+    let text =
+        format!("{}, out of the bounds of {buffer}{}.", fault.deed, index.unwrap_or_default());
+    let extent = format!(
+        "{start:#x} is in {}; {address:#x}, {} bytes away, is in {}",
+        scene.region(start),
+        address.abs_diff(start),
+        scene.region(address)
+    );
+    out.diagnosis.conclude(
+        Conclusion::Likely,
+        Cause::BufferOverflow,
+        text,
+        [fault.instruction.clone(), observed("maps", extent)],
+    );
+    fault.mark(out, "out of bounds");
+    Some(())
+}
