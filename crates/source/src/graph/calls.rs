@@ -21,9 +21,7 @@ impl Graph<'_> {
             },
         };
         prefer(&mut found, |function| self.accepts(function, callee, call));
-        prefer(&mut found, |function| {
-            !self.outline(function.file).has_modifier(&self[function], "overload")
-        });
+
         if found.len() > 1 && self.outline(callee.file).language.overloads {
             let fit = |function| self.fit(function, callee, call);
             let best = found.iter().map(|&function| fit(function)).max();
@@ -53,7 +51,7 @@ impl Graph<'_> {
                 .collect();
             found.extend(bodies);
         }
-        if matches!(self.family(callee.file), Family::C | Family::JavaScript) {
+        if matches!(self.family(callee.file), Family::C | Family::JavaScript | Family::Python) {
             prefer(&mut found, |function| self[function].has_body);
         }
         found

@@ -77,6 +77,7 @@ impl Graph<'_> {
                 Role::Call => reference.link,
                 _ if !is_callable => reference.link,
                 Role::Read if reference.link < Link::Name => Link::Reference,
+                Role::Read if self.is_rare_name(callee) => Link::Name,
                 _ => return None,
             };
             Some(self.edge(site, callee, link))
@@ -255,6 +256,10 @@ impl Graph<'_> {
 
     /// Whether so few definitions share a symbol's name that a use of the name likely means it.
     pub(crate) fn is_rare_name(&self, symbol: Symbol) -> bool {
+        self.rarity.get(symbol, || self.has_few_namesakes(symbol))
+    }
+
+    fn has_few_namesakes(&self, symbol: Symbol) -> bool {
         let name = &self[symbol].name;
         let family = self.family(symbol.file);
         !self.is_common_name(name)

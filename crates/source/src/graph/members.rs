@@ -5,8 +5,8 @@ use std::rc::Rc;
 use super::names::Target;
 use super::search::{Wanted, occurrences};
 use super::values::Value;
-use super::{FileId, Graph, Symbol, paths, type_text};
-use crate::syntax::{Family, Kind};
+use super::{FileId, Graph, Site, Symbol, paths, type_text};
+use crate::syntax::{Family, Kind, Shape};
 
 /// More than any real hierarchy has; it ends one that is circular.
 const MAX_RELATIVES: usize = 200;
@@ -147,6 +147,22 @@ impl Graph<'_> {
                 .filter(|&member| member.file != class.file && self.belongs_to(member, class)),
         );
         found
+    }
+
+    /// What a JavaScript object literal holds under a key.
+    pub(super) fn literal_member(&self, literal: Site, name: &str) -> Option<Target> {
+        let (outline, expression) = (self.outline(literal.file), &self[literal]);
+        let Shape::List(items) = &expression.shape else { return None };
+        let is_written_in_it = |&method: &Symbol| {
+            self[method].parent == expression.scope && expression.span.contains(self[method].head)
+        };
+        Target::of(self.named(literal.file, name).filter(is_written_in_it)).or_else(|| {
+            let value = items.iter().find_map(|&item| match outline[item].shape {
+                Shape::Labelled { label, value } => (outline.text(label) == name).then_some(value),
+                _ => (outline.code(item) == name).then_some(item),
+            });
+            Target::of(self.target(literal.with(value?)).symbols().iter().copied())
+        })
     }
 
     /// A member that a type turned out not to have.
@@ -292,7 +308,7 @@ impl Graph<'_> {
     }
 
     /// The bases, as written, of a value's type and of that type's ancestors.
-    pub(crate) fn base_names(&self, value: super::Site) -> Vec<&str> {
+    pub(crate) fn base_names(&self, value: Site) -> Vec<&str> {
         let (Value::Instance(class) | Value::Type(class)) = self.value(value) else {
             return Vec::new();
         };

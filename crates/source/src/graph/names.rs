@@ -191,7 +191,7 @@ impl Graph<'_> {
             let definition = &self[symbol];
             let is_member = scope.is_some_and(|id| outline[id].kind.has_members());
             definition.parent == scope
-                && (definition.owner.is_none() || is_member)
+                && (is_member || definition.owner.is_none() && definition.kind != Kind::Method)
                 && definition.kind != Kind::Extension
         };
         let here = self.fitting(self.named(place.file, name).filter(is_here), wanted);
@@ -326,6 +326,7 @@ impl Graph<'_> {
                 let owned = functions.iter().flat_map(|&function| self.own_members(function, name));
                 Target::of(owned).unwrap_or(Target::Outside)
             }
+            Value::Object(literal) => self.literal_member(*literal, name).unwrap_or_default(),
             Value::Outside => Target::Outside,
             Value::Null | Value::Unknown => Target::Unknown,
         }

@@ -164,7 +164,7 @@ impl Graph<'_> {
                 _ => continue,
             };
             let is_symbol = target.symbols().contains(&symbol);
-            if is_symbol && !import.module.is_empty() {
+            if is_symbol && (!import.module.is_empty() || import.alias != "default") {
                 found.push(Reference {
                     file,
                     line: import.line,
@@ -229,10 +229,16 @@ impl Graph<'_> {
         let is_call = self.calling(site).is_some() && self[symbol].kind.is_callable();
         let resolved = if is_call { self.called(site) } else { target.symbols().to_vec() };
         let is_type = self[symbol].kind.has_members();
-        if resolved
-            .iter()
-            .any(|&found| found == symbol || is_type && self.is_same_type(found, symbol))
-        {
+        let declares = |found: Symbol| {
+            !self[symbol].has_body
+                && self[found].has_body
+                && self[found].qualified == self[symbol].qualified
+                && (found.file == symbol.file || self.family(found.file) == Family::C)
+                && self.same_signature(found, symbol)
+        };
+        if resolved.iter().any(|&found| {
+            found == symbol || declares(found) || is_type && self.is_same_type(found, symbol)
+        }) {
             return Some(if is_type { Link::Resolved } else { self.link_to(site, &resolved) });
         }
         // A field that a subclass assigns again is still the same field.

@@ -15,6 +15,8 @@ pub(super) enum Value {
     /// `super` inside this type.
     Super(Symbol),
     Functions(Vec<Symbol>),
+    /// A JavaScript object literal.
+    Object(Site),
     Module(Module),
     /// An instance of a type from elsewhere, and what it holds if it is a container.
     Foreign {
@@ -75,8 +77,8 @@ impl Graph<'_> {
             Shape::Super if self.family(site.file) == Family::Rust => Value::Unknown,
             Shape::Super => self.this(site).map_or(Value::Outside, Value::Super),
             Shape::Text => Value::foreign("String"),
-            // A JavaScript object literal may hold this repository's functions.
-            Shape::List(_) if self.family(site.file) != Family::JavaScript => Value::foreign(""),
+            Shape::List(_) if self.family(site.file) == Family::JavaScript => Value::Object(site),
+            Shape::List(_) => Value::foreign(""),
             Shape::Name | Shape::Member { .. } => self.named_value(site),
             Shape::Call(_) => {
                 outline.call(site.id).map_or(Value::Unknown, |call| self.result(site, call))

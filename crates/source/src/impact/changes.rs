@@ -1,7 +1,7 @@
 //! What is being changed: some symbols, or the definitions that a diff touches.
 
-use super::Use;
 use super::diff::{self, AFTER, BEFORE, DiffError, FileDiff};
+use super::tree::Use;
 use crate::graph::{Absent, FileId, Graph, Link, Symbol};
 use crate::syntax::{self, Definition, Kind, Language, Outline};
 

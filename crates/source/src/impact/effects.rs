@@ -43,7 +43,15 @@ pub(super) fn of(graph: &Graph, function: Symbol, depth: u32) -> Effects {
     let outline = graph.outline(function.file);
     let mut effects =
         Effects { database: database::writes(graph, function, depth), ..Effects::default() };
-    let sites: Vec<_> = graph.sites_in(function).collect();
+    // The `this` of a type that is defined inside it is another object.
+    let sites: Vec<_> = graph
+        .sites_in(function)
+        .filter(|&site| {
+            graph
+                .scope_of(site)
+                .is_some_and(|scope| scope == function || graph[scope].owner.is_none())
+        })
+        .collect();
     let is_inside =
         |id: ExpressionId| sites.binary_search(&Site { file: function.file, id }).is_ok();
     let targets =

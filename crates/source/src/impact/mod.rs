@@ -5,6 +5,7 @@ mod database;
 mod diff;
 mod effects;
 mod mentions;
+mod tree;
 
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
@@ -13,9 +14,9 @@ pub use self::changes::Change;
 pub use self::diff::DiffError;
 pub use self::effects::Effects;
 pub use self::mentions::Mention;
-use crate::graph::{Described, Edge, FileId, Graph, Link, Symbol};
+use self::tree::{Tree, is_test};
+use crate::graph::{Described, Graph, Link};
 use crate::locate::is_test_path;
-use crate::syntax::Kind;
 
 /// A chain of more callers than this, or users in more files, makes the level at least medium.
 const DEEP_CHAIN: u32 = 3;
@@ -126,12 +127,19 @@ pub fn impact(graph: &Graph, change: &Change, reach: Reach) -> Impact {
         mentions,
         partial,
     };
-    impact.grade(change.breaks_callers, !graph.gaps().is_empty() || change.is_incomplete);
+    let doubts = [
+        (!graph.gaps().is_empty() || change.is_incomplete)
+            .then(|| "not all of the code could be read".to_owned()),
+        (tree.unfollowed.len() > MANY_MODULES)
+            .then(|| format!("{} more modules use the name", tree.unfollowed.len())),
+    ];
+    impact.grade(change.breaks_callers, doubts.into_iter().flatten());
     impact
 }
 
 impl Impact {
-    fn grade(&mut self, breaks_callers: bool, is_incomplete: bool) {
+    /// A doubt is no risk, but it keeps the level from being low.
+    fn grade(&mut self, breaks_callers: bool, doubts: impl Iterator<Item = String>) {
         let real: Vec<_> = self.callers.iter().filter(|caller| !caller.test).collect();
         let depth = real.iter().map(|caller| caller.depth).max().unwrap_or(0);
         let modules = real.iter().map(|caller| &caller.path).collect::<FxHashSet<_>>().len();
@@ -148,9 +156,9 @@ impl Impact {
         self.reasons = risks.into_iter().flatten().collect();
         self.level =
             [Level::Low, Level::Medium].get(self.reasons.len()).copied().unwrap_or(Level::High);
-        if is_incomplete {
+        for doubt in doubts {
             self.level = self.level.max(Level::Medium);
-            self.reasons.push("not all of the code could be read".to_owned());
+            self.reasons.push(doubt);
         }
         if self.reasons.is_empty() {
             self.reasons.push(match real.len() {
@@ -159,140 +167,4 @@ impl Impact {
             });
         }
     }
-}
-
-#[derive(Default)]
-struct Tree {
-    callers: Vec<Caller>,
-    partial: Vec<String>,
-}
-
-/// A definition whose callers are still to be found.
-struct Tip {
-    symbol: Symbol,
-    index: usize,
-    certain: bool,
-    /// Whether the way here already rests on a name alone. A second such guess is not made.
-    guessed: bool,
-}
-
-impl Tree {
-    fn grow(graph: &Graph, change: &Change, reach: Reach) -> Self {
-        let mut tree = Self::default();
-        let mut seen: FxHashSet<_> =
-            change.symbols.iter().map(|&symbol| (symbol.file, Some(symbol))).collect();
-        let tip = |(index, &symbol)| Tip { symbol, index, certain: true, guessed: false };
-        let mut tips: Vec<_> = change.symbols.iter().enumerate().map(tip).collect();
-        let mut unlisted = 0;
-        for depth in 1..=reach.depth {
-            let mut found: Vec<(Use, Option<&Tip>)> = Vec::new();
-            for tip in &tips {
-                let (plausible, others): (Vec<_>, Vec<_>) = graph
-                    .callers(tip.symbol)
-                    .into_iter()
-                    .partition(|edge| is_plausible(graph, edge, tip));
-                unlisted += if depth == 1 { others.len() } else { 0 };
-                found.extend(plausible.into_iter().map(|edge| {
-                    (
-                        Use {
-                            caller: edge.caller,
-                            file: edge.file,
-                            line: edge.line,
-                            link: edge.link,
-                        },
-                        Some(tip),
-                    )
-                }));
-            }
-            if depth == 1 {
-                found.extend(change.dangling.iter().map(|&dangling| (dangling, None)));
-            }
-            found.sort_by_key(|(found, tip)| {
-                (!(found.link.is_certain() && tip.is_some_and(|tip| tip.certain)), found.link)
-            });
-            found.retain(|(found, _)| seen.insert((found.file, found.caller)));
-            tips = found
-                .into_iter()
-                .filter_map(|(found, tip)| tree.add(graph, found, tip, depth))
-                .collect();
-            if tips.is_empty() {
-                break;
-            }
-            if depth == reach.depth
-                || tree.callers.iter().filter(|caller| !caller.test).count() >= reach.callers
-            {
-                tree.partial.push(format!("callers beyond depth {depth} were not looked for"));
-                break;
-            }
-        }
-        if unlisted > 0 {
-            tree.partial.push(format!("{unlisted} more uses of the same name, on receivers of unknown type, were not followed"));
-        }
-        tree
-    }
-
-    fn add(&mut self, graph: &Graph, found: Use, tip: Option<&Tip>, depth: u32) -> Option<Tip> {
-        let test = is_test(graph, found.file, found.caller);
-        let certain = found.link.is_certain() && tip.is_some_and(|tip| tip.certain);
-        let function = found.caller.filter(|&caller| graph[caller].kind.is_callable());
-        let effects = function.filter(|_| !test).map(|function| {
-            effects::of(graph, function, u32::from(certain && self.callers.len() < 50))
-        });
-        self.callers.push(Caller {
-            path: graph.path(found.file).to_owned(),
-            name: found.caller.map_or(TOP_LEVEL, |caller| &graph[caller].qualified).to_owned(),
-            depth,
-            line: found.line,
-            calls: tip.map(|tip| tip.index),
-            certain,
-            link: found.link,
-            test,
-            effects: effects.unwrap_or_default(),
-        });
-        let is_test_case = |function: Symbol| {
-            test && (graph[function].name.to_lowercase().starts_with("test")
-                || is_marked_test(graph, function))
-        };
-        let guessed = found.link == Link::Name || tip.is_some_and(|tip| tip.guessed);
-        let symbol = function.filter(|&function| !is_test_case(function))?;
-        Some(Tip { symbol, index: self.callers.len() - 1, certain, guessed })
-    }
-}
-
-/// A place that uses something in the tree.
-#[derive(Clone, Copy, Debug)]
-struct Use {
-    caller: Option<Symbol>,
-    file: FileId,
-    line: u32,
-    link: Link,
-}
-
-/// A call by name alone counts if the name is rare, or if the file also names the method's type.
-fn is_plausible(graph: &Graph, edge: &Edge, tip: &Tip) -> bool {
-    let definition = &graph[tip.symbol];
-    let names_owner = || {
-        definition.owner.as_ref().is_some_and(|owner| {
-            crate::graph::occurrences(graph.text(edge.file), owner).next().is_some()
-        })
-    };
-    edge.link != Link::Name
-        || !tip.guessed
-            && (graph.is_rare_name(tip.symbol)
-                || !graph.is_common_name(&definition.name) && names_owner())
-}
-
-fn is_marked_test(graph: &Graph, symbol: Symbol) -> bool {
-    let outline = graph.outline(symbol.file);
-    ["test", "Test", "Fact", "Theory", "TestMethod"]
-        .iter()
-        .any(|word| outline.has_modifier(&graph[symbol], word))
-}
-
-/// Rust keeps tests in the files of the code that they test.
-fn is_test(graph: &Graph, file: FileId, scope: Option<Symbol>) -> bool {
-    let mut scopes =
-        graph.outline(file).scopes(scope.map(|scope| scope.id)).map(|id| Symbol { file, id });
-    is_test_path(graph.path(file))
-        || scopes.any(|scope| graph[scope].kind != Kind::Class && is_marked_test(graph, scope))
 }

@@ -35,7 +35,6 @@ const USES: &[(&str, &[Use])] = &[
     ("not supported between", &[Use::Operand]),
     ("has no len", &[Use::Argument]),
     ("must be", &[Use::Argument]),
-    ("destructure", &[Use::Unwrap]),
     ("unwrap", &[Use::Unwrap]),
 ];
 
@@ -221,6 +220,7 @@ fn named_member(message: &str) -> Option<&str> {
         "assign property",
         "(evaluating",
         "access property",
+        "destructure property",
     ];
     // ArkTS does not quote the name: `Cannot read property x of undefined`.
     name_after(message.split(" of undefined").next()?.split(" of null").next()?, &phrases)

@@ -2,7 +2,8 @@ use super::Module;
 use crate::graph::names::Target;
 use crate::graph::search::Wanted;
 use crate::graph::values::Value;
-use crate::graph::{FileId, Graph, paths};
+use crate::graph::{FileId, Graph, Site, paths};
+use crate::syntax::{ExpressionId, Shape};
 
 const ENDINGS: &[&str] =
     &[".ts", ".tsx", ".ets", ".js", ".jsx", ".mjs", ".cjs", ".mts", ".cts", ".d.ts"];
@@ -38,6 +39,18 @@ pub(super) fn through_default(
     name: &str,
     wanted: Wanted,
 ) -> Option<Target> {
+    let outline = graph.outline(file);
+    let is_whole_export = |id: ExpressionId| {
+        let before =
+            graph.text(file).get(..outline[id].span.start as usize).unwrap_or_default().trim_end();
+        before.ends_with("export default")
+            || before.trim_end_matches(['=', ' ']).ends_with("module.exports")
+    };
+    let mut literals =
+        outline.expression_ids().filter(|&id| matches!(outline[id].shape, Shape::List(_)));
+    if let Some(id) = literals.rfind(|&id| is_whole_export(id)) {
+        return graph.literal_member(Site { file, id }, name);
+    }
     let exported = graph.top_level(file, "default").filter(|_| name != "default")?;
     match graph.value_of_target(&exported) {
         Value::Module(Module::File(same)) if same == file => None,

@@ -1,7 +1,7 @@
 use super::{Family, Language, USUAL};
 use crate::syntax::form::{Form, Header, Variable, forms, part};
 use crate::syntax::node::{Node, children};
-use crate::syntax::{Imported, Kind};
+use crate::syntax::{Access, Imported, Kind, Operator};
 
 pub(super) const SCRIPT: Language = Language {
     family: Family::JavaScript,
@@ -48,7 +48,13 @@ pub(super) fn read(node: Node) -> Option<Form> {
         "object" => Form::list(node),
         "pair" => {
             let (key, value) = (node.field("key")?, node.field("value")?);
-            named_value(key, value).map_or(Form::labelled(Some(key), Some(value))?, Form::from)
+            match named_value(key, value) {
+                Some(header) if header.kind == Kind::Function => {
+                    Header { kind: Kind::Method, ..header }.into()
+                }
+                Some(header) => header.into(),
+                None => Form::labelled(Some(key), Some(value))?,
+            }
         }
         "parenthesized_expression" | "await_expression" | "expression_statement" => Form::Block,
         "statement_block" | "else_clause" | "switch_case" | "switch_default" => Form::Block,
@@ -82,14 +88,31 @@ pub(super) fn read(node: Node) -> Option<Form> {
         "augmented_assignment_expression" => Form::assignment(node)?,
         "variable_declarator" => declarator(node)?,
         "field_definition" => field(node, node.field("property")?),
+        "object_pattern" | "array_pattern" => Form::sequence(bindings(node)),
         "decorator" => Form::Annotation,
-        "function_declaration" | "generator_function_declaration" | "method_definition" => {
+        "method_definition" => {
+            Header { kind: Kind::Method, ..function(node, node.field("name")?) }.into()
+        }
+        "function_declaration" | "generator_function_declaration" => {
             function(node, node.field("name")?).into()
         }
         "arrow_function" | "function_expression" | "generator_function" => match node.field("name")
         {
             Some(name) => function(node, name).into(),
-            None => Form::closure(parameters(node), node.field("body")),
+            None => {
+                let patterns = node.field("parameters").map(|list| {
+                    list.descendants_of(&["object_pattern", "array_pattern", "type_annotation"])
+                });
+                let inner = patterns
+                    .into_iter()
+                    .flatten()
+                    .filter(|found| found.kind() != "type_annotation")
+                    .flat_map(bindings);
+                Form::closure(
+                    parameters(node).into_iter().chain(inner).collect(),
+                    node.field("body"),
+                )
+            }
         },
         "class_declaration" | "class" => class(node, node.field("name")?).into(),
         "import_statement" => import(node)?,
@@ -157,17 +180,46 @@ fn declarator(node: Node) -> Option<Form> {
         return Some(import);
     }
     Some(match name.kind() {
-        "array_pattern" => Form::Destructure {
-            targets: name.descendants_of(BINDINGS),
-            value: part(value),
-            declares: true,
-        },
-        "object_pattern" => {
-            let names = name.descendants_of(BINDINGS).into_iter().map(Variable::bound);
-            Form::Sequence(vec![Form::Unwrap(part(value)), Form::sequence(names)])
+        "array_pattern" if name.children().iter().all(|item| item.is(BINDINGS)) => {
+            Form::Destructure { targets: name.children(), value: part(value), declares: true }
         }
+        "object_pattern" => {
+            let bindings = Form::sequence(name.children().into_iter().map(taken_out));
+            Form::With { subject: part(value), rest: part(bindings) }
+        }
+        "array_pattern" => Form::Sequence(vec![value.into(), name.into()]),
         _ => field(node, name),
     })
+}
+
+/// One entry of `const { key, other: name, third = 1 } = subject`.
+fn taken_out(entry: Node) -> Form {
+    let key = entry.field("key").or(entry.field("left")).unwrap_or(entry);
+    let name = entry.field("value").unwrap_or(key);
+    if !name.is(BINDINGS) {
+        return Form::sequence(bindings(entry));
+    }
+    let member = Form::member(Form::Subject, key, Access::Plain);
+    match entry.field("right") {
+        Some(default) => {
+            Variable::new(name, None, Form::Binary(Operator::Or, part(member), part(default)))
+                .into()
+        }
+        None => Variable::new(name, None, member).into(),
+    }
+}
+
+/// The names that a pattern gives, apart from those in its default values.
+fn bindings(pattern: Node) -> Vec<Variable> {
+    let (mut names, mut pending) = (Vec::new(), vec![pattern]);
+    while let Some(node) = pending.pop() {
+        match node.field("left").or(node.field("value")) {
+            _ if node.is(BINDINGS) => names.push(Variable::bound(node)),
+            Some(inner) => pending.push(inner),
+            None => pending.extend(node.children()),
+        }
+    }
+    names
 }
 
 fn assignment(node: Node) -> Option<Form> {

@@ -121,7 +121,8 @@ fn function(node: Node) -> Option<Header> {
         parameters.remove(0);
     }
     let type_name = node.field("return_type");
-    Some(Header { parameters, receiver, type_name, ..Header::named(Kind::Function, node)? })
+    let body = node.field("body").filter(|body| body.text() != "...");
+    Some(Header { body, parameters, receiver, type_name, ..Header::named(Kind::Function, node)? })
 }
 
 fn parameters(node: Node) -> Vec<Variable> {

@@ -52,9 +52,13 @@ fn read(node: Node) -> Option<Form> {
         }
         "type_alias_declaration" => {
             let value = node.field("value")?;
-            let kind = if value.kind() == "object_type" { Kind::Interface } else { Kind::Alias };
-            Header { type_name: Some(value), ..Header::named(kind, node)? }.into()
+            match value.kind() {
+                "object_type" => Header::new(Kind::Interface, value, node.field("name")?).into(),
+                _ => Header { type_name: Some(value), ..Header::named(Kind::Alias, node)? }.into(),
+            }
         }
+        // The members of a type with no name define nothing.
+        "object_type" => Form::sequence(node.descendants_of(&["type_annotation"])),
         "internal_module" => Header::named(Kind::Namespace, node)?.into(),
         "arkui_component_expression" => {
             let (component, mut rest) = (node.field("function")?, node.children());

@@ -127,7 +127,7 @@ impl<'t> Walker<'t> {
         let name = &header.name;
         let constructs = |owner: &str| outline.language.constructor.unwrap_or(owner) == name;
         let kind = match (header.kind, &owner) {
-            (Kind::Function, Some(owner)) if constructs(owner) => Kind::Constructor,
+            (Kind::Function | Kind::Method, Some(owner)) if constructs(owner) => Kind::Constructor,
             (Kind::Function, Some(_)) => Kind::Method,
             (Kind::Variable, Some(_)) => Kind::Field,
             (kind, _) => kind,

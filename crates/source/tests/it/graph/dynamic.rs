@@ -121,6 +121,34 @@ function total() {
 }
 
 #[test]
+fn javascript_follows_object_literals_and_patterns() {
+    check_callers(
+        "money.ts:1",
+        &[
+            (
+                "money.ts",
+                "export function convert(x) {}
+export function tools() { return { convert, other() {} }; } // POSSIBLE
+",
+            ),
+            (
+                "cart.ts",
+                "import { convert, tools } from './money';
+const hooks = { convert(x) { convert(x); } }; // CERTAIN
+function total(options: { convert: boolean }) {
+  convert(1); // CERTAIN
+  tools().convert(1); // CERTAIN
+  hooks.convert(1);
+}
+function shadowed({ convert }) { convert(1); }
+const alsoShadowed = [1].map(({ convert }) => convert(1));
+",
+            ),
+        ],
+    );
+}
+
+#[test]
 fn typescript_follows_barrels_path_aliases_and_interfaces() {
     check_callers(
         "Book.price",
