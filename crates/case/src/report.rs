@@ -12,6 +12,9 @@ pub struct Report {
     /// From the error's direct cause to the original one.
     pub causes: Vec<Exception>,
     pub threads: Vec<Thread>,
+    /// Threads of other processes, which this one may be waiting for.
+    #[serde(skip_serializing_if = "is_default")]
+    pub peers: Vec<Thread>,
     /// Stacks that belong to no running thread.
     #[serde(skip_serializing_if = "is_default")]
     pub related: Vec<RelatedStack>,
@@ -208,7 +211,7 @@ impl Report {
 
     /// Every stack in the report, for a pass that rewrites frames.
     pub fn stacks_mut(&mut self) -> impl Iterator<Item = &mut Vec<Frame>> {
-        let threads = self.threads.iter_mut().map(|thread| &mut thread.frames);
+        let threads = self.threads.iter_mut().chain(&mut self.peers).map(|thread| &mut thread.frames);
         let causes = self.causes.iter_mut().map(|cause| &mut cause.frames);
         threads.chain(causes).chain(self.related.iter_mut().map(|stack| &mut stack.frames))
     }
