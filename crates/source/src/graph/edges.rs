@@ -157,7 +157,7 @@ impl Graph<'_> {
         let outline = self.outline(site.file);
         // Looking up every name would search the repository for each type and constant.
         let could_be_function = match self[site].shape {
-            Shape::Member { .. } => true,
+            Shape::Member { .. } => outline.language.name != "C",
             Shape::Name => {
                 outline.code(site.id).contains(char::is_lowercase)
                     && outline.language.name != "Java"

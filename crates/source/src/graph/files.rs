@@ -21,7 +21,7 @@ pub struct FileId(u32);
 #[derive(Clone, Debug)]
 pub struct Budget {
     pub time: Duration,
-    /// How much code may be parsed. Its outlines take about ten times as much memory.
+    /// How much code may be parsed. Its outlines take about twenty times as much memory.
     pub bytes: usize,
     /// Leaves the index alone, and searches only this many files: those nearest to this path.
     pub near: Option<(String, usize)>,
@@ -29,7 +29,7 @@ pub struct Budget {
 
 impl Default for Budget {
     fn default() -> Self {
-        Self { time: Duration::from_secs(30), bytes: 128 << 20, near: None }
+        Self { time: Duration::from_secs(30), bytes: 64 << 20, near: None }
     }
 }
 
@@ -79,7 +79,7 @@ impl<'s> Files<'s> {
         })
     }
 
-    pub(super) fn all(&self) -> impl Iterator<Item = FileId> + use<> {
+    pub(super) fn all(&self) -> impl ExactSizeIterator<Item = FileId> + use<> {
         (0..self.list.len() as u32).map(FileId)
     }
 

@@ -47,6 +47,7 @@ const MAX_NESTING: u32 = 48;
 pub struct Graph<'s> {
     files: files::Files<'s>,
     scip: scip::Store,
+    includes: modules::Includes,
     nesting: Cell<u32>,
     holders: Memo<String, Rc<[search::Holder]>>,
     targets: Memo<Site, Target>,
@@ -99,6 +100,7 @@ impl<'s> Graph<'s> {
         Ok(Self {
             files: files::Files::new(indexed, budget)?,
             scip: scip::Store::default(),
+            includes: modules::Includes::default(),
             nesting: Cell::new(0),
             holders: Memo::default(),
             targets: Memo::default(),

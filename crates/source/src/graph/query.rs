@@ -82,7 +82,7 @@ impl Graph<'_> {
 
     fn code_holding(&self, name: &str, qualifiers: &[&str]) -> Vec<FileId> {
         let mut files = self.holders(name, None);
-        files.retain(|&file| Language::of_path(self.path(file)).is_some());
+
         if let Some(&owner) = qualifiers.last() {
             let naming = self.files.filter(&files, |text| text.contains(owner));
             files.retain(|file| naming.contains(file) || self.path(*file).contains(owner));

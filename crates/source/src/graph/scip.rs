@@ -253,7 +253,7 @@ impl Graph<'_> {
             }
         }
         // Keywords, aliases and operators are occurrences too, and are not spelled as their symbols.
-        (misplaced <= global.len() / 2).then_some(placed)
+        (misplaced <= global.len().div_ceil(2)).then_some(placed)
     }
 }
 

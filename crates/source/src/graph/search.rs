@@ -67,17 +67,32 @@ const USING_KEYWORDS: &[&str] = &[
 ];
 
 impl Graph<'_> {
-    /// The files, code or not, that hold a name as a whole word.
+    /// The files of code that hold a name as a whole word.
     fn search(&self, name: &str) -> Rc<[Holder]> {
         let word = first_word(name);
         self.holders.get(word.to_owned(), || match &self.files.budget.near {
             Some((origin, most)) => self.search_near(word, origin, *most),
-            None => self.search_index(word),
+            None => {
+                let extensions = Language::all().flat_map(|language| language.extensions);
+                self.search_index(
+                    word,
+                    extensions.map(|extension| format!("*.{extension}")).collect(),
+                )
+            }
         })
     }
 
-    fn search_index(&self, word: &str) -> Rc<[Holder]> {
-        let grep = Grep { whole_words: true, ..Grep::literal(word) };
+    pub(super) fn has_searched(&self, name: &str) -> bool {
+        self.holders.0.borrow().contains_key(first_word(name))
+    }
+
+    /// The files of any kind that hold a name as a whole word.
+    pub(crate) fn mentioning(&self, name: &str) -> Vec<FileId> {
+        self.search_index(first_word(name), Vec::new()).iter().map(|holder| holder.file).collect()
+    }
+
+    fn search_index(&self, word: &str, paths: Vec<String>) -> Rc<[Holder]> {
+        let grep = Grep { whole_words: true, paths, ..Grep::literal(word) };
         let limits = Limits { time: self.files.budget.time, bytes: 256 << 20 };
         let found = self.files.indexed.grep(&grep, limits);
         let found = found.unwrap_or_else(|error| Matches {
@@ -114,7 +129,10 @@ impl Graph<'_> {
         let family = family_of(self.path(file));
         let defines = |wanted| {
             family.is_some()
-                && texts.clone().into_iter().any(|text| may_hold_definition(text, word, wanted))
+                && texts
+                    .clone()
+                    .into_iter()
+                    .any(|text| may_hold_definition(text, word, wanted, family))
         };
         Holder {
             file,
@@ -123,7 +141,7 @@ impl Graph<'_> {
         }
     }
 
-    /// The files of a family, or of any kind, that hold a name as a whole word.
+    /// The files of a family, or of any language, that hold a name as a whole word.
     pub(crate) fn holders(&self, name: &str, family: Option<Family>) -> Vec<FileId> {
         let all = self.search(name);
         all.iter()
@@ -167,9 +185,10 @@ impl Graph<'_> {
 
     /// The definitions of a name in some files.
     pub(super) fn defined_in(&self, files: &[FileId], name: &str, wanted: Wanted) -> Vec<Symbol> {
-        let word = first_word(name);
+        let (word, family) =
+            (first_word(name), files.iter().find_map(|&file| family_of(self.path(file))));
         self.all_named(
-            &self.files.filter(files, |text| may_hold_definition(text, word, wanted)),
+            &self.files.filter(files, |text| may_hold_definition(text, word, wanted, family)),
             name,
         )
     }
@@ -205,8 +224,9 @@ fn family_of(path: &str) -> Option<Family> {
     Language::of_path(path).map(|language| language.family)
 }
 
-fn may_hold_definition(text: &str, word: &str, wanted: Wanted) -> bool {
-    occurrences(text, word).any(|at| may_define(text, at, word.len(), wanted))
+fn may_hold_definition(text: &str, word: &str, wanted: Wanted, family: Option<Family>) -> bool {
+    let is_script = family == Some(Family::JavaScript);
+    occurrences(text, word).any(|at| may_define(text, at, word.len(), wanted, is_script))
 }
 
 fn is_word(c: char) -> bool {
@@ -228,12 +248,13 @@ pub(crate) fn occurrences<'t>(text: &'t str, word: &'t str) -> impl Iterator<Ite
 }
 
 /// Whether the word at an offset could be the name in a definition, going by its line.
-fn may_define(text: &str, at: usize, length: usize, wanted: Wanted) -> bool {
+fn may_define(text: &str, at: usize, length: usize, wanted: Wanted, is_script: bool) -> bool {
     // A minified line is long, and only what is near the word matters.
     const REACH: usize = 200;
     let start = text.floor_char_boundary(at.saturating_sub(REACH));
     let end = text.floor_char_boundary(at + length + REACH);
-    let before = text[start..at].rsplit('\n').next().unwrap_or_default().trim();
+    let indented = text[start..at].rsplit('\n').next().unwrap_or_default();
+    let before = indented.trim();
     let after = text[at + length..end].split('\n').next().unwrap_or_default().trim();
     let previous = before.rsplit(|c| !is_word(c)).next().unwrap_or_default();
     let is_type = TYPE_KEYWORDS.contains(&previous)
@@ -256,7 +277,22 @@ fn may_define(text: &str, at: usize, length: usize, wanted: Wanted) -> bool {
         return false;
     }
     match before.chars().next_back() {
-        None => !(after.starts_with('(') && after.ends_with(';') && !after.contains("):")),
+        // Only in JavaScript does a method start with its name. C's may, but in the first column.
+        None if after.starts_with('(') => {
+            (indented.is_empty() || is_script) && (!after.ends_with(';') || after.contains("):"))
+        }
+        None => true,
+        Some(')') => {
+            before.starts_with(['-', '+', '@'])
+                || before.starts_with("func")
+                || is_assigned
+                || !after.ends_with(';') && indented.starts_with(is_word)
+        }
+        Some('&' | '*' | '?')
+            if before.contains('=') || before.ends_with("&&") || !before.contains(is_word) =>
+        {
+            false
+        }
         Some('.' | '@') => is_assigned || before.contains("def ") || before.contains("fun "),
         Some(':') if before.ends_with("::") => {
             !after.ends_with(';') && !before.contains(['(', '='])

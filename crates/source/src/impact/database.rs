@@ -9,7 +9,7 @@ use crate::syntax::{Call, Outline, Shape};
 const MAX_FUNCTIONS: usize = 60;
 
 /// Lower case, with no underscores.
-const WRITING_CALLS: &str = "bulkcreate bulkupdate getorcreate updateorcreate executeupdate \
+const WRITING_CALLS: &str = "bulkcreate bulkupdate updateorcreate executeupdate \
     executebatch batchupdate batchinsert savechanges savechangesasync saveandflush saveall \
     executenonquery insertone insertmany updateone updatemany deleteone deletemany replaceone \
     createmany findoneandupdate findbyidandupdate findbyidanddelete updateall destroyall \
@@ -19,7 +19,7 @@ const WRITING_CALLS: &str = "bulkcreate bulkupdate getorcreate updateorcreate ex
 const WRITING_VERBS: &str =
     "save create insert update delete remove destroy persist merge commit flush add put";
 const STORES: &str = "db database session repo repository dao mapper objects em entitymanager \
-    tx transaction conn connection prisma knex orm rdbstore dbcontext";
+    tx transaction prisma knex orm rdbstore dbcontext";
 const MODELS: &[&str] = &["Model", "ApplicationRecord", "ActiveRecord", "Repository", "BaseMapper"];
 
 pub(super) fn writes(graph: &Graph, function: Symbol, depth: u32) -> Vec<String> {
@@ -111,7 +111,9 @@ fn is_writing(graph: &Graph, callee: Site, call: &Call) -> bool {
     let is_in = |list: &str, word: &str| list.split_whitespace().any(|listed| listed == word);
     let name = call.name.to_lowercase().replace('_', "");
     let Some(receiver) = outline.receiver(call) else { return false };
-    if is_in(WRITING_CALLS, &name) {
+    // Caches have a `getOrCreate` too, and networks have connections.
+    let is_commit = name == "commit" && outline.code(receiver).to_lowercase().contains("conn");
+    if is_in(WRITING_CALLS, &name) || call.name == "get_or_create" || is_commit {
         return true;
     }
     // `saveOrder` and `delete_by_id` start with their verb.

@@ -53,7 +53,7 @@ pub(super) fn of(graph: &Graph, change: &Change, partial: &mut Vec<String>) -> V
     let others = change.other_names.iter().map(|name| (name.as_str(), None));
     let mut mentions = Vec::new();
     for (name, owner) in defined.chain(others) {
-        let mut files = graph.holders(name, None);
+        let mut files = graph.mentioning(name);
         files.retain(|&file| {
             !NOT_CONFIGURATION.iter().any(|ending| graph.path(file).ends_with(ending))
         });

@@ -116,6 +116,8 @@ pub fn impact(graph: &Graph, change: &Change, reach: Reach) -> Impact {
         .extend(tree.callers.iter().filter(|caller| caller.test).map(|caller| caller.path.clone()));
     let mut seen = FxHashSet::default();
     tests.retain(|path| seen.insert(path.clone()));
+    // An unreadable file that is not code can hide a mention, but no caller.
+    let is_incomplete = !graph.gaps().is_empty() || change.is_incomplete;
     let mentions = mentions::of(graph, change, &mut tree.partial);
     let partial = [change.notes.clone(), tree.partial, graph.gaps()].concat();
     let mut impact = Impact {
@@ -128,8 +130,7 @@ pub fn impact(graph: &Graph, change: &Change, reach: Reach) -> Impact {
         partial,
     };
     let doubts = [
-        (!graph.gaps().is_empty() || change.is_incomplete)
-            .then(|| "not all of the code could be read".to_owned()),
+        is_incomplete.then(|| "not all of the code could be read".to_owned()),
         (tree.unfollowed.len() > MANY_MODULES)
             .then(|| format!("{} more modules use the name", tree.unfollowed.len())),
     ];
@@ -163,7 +164,7 @@ impl Impact {
         if self.reasons.is_empty() {
             self.reasons.push(match real.len() {
                 0 => "nothing outside tests was found to call it".to_owned(),
-                _ => format!("its callers are at most {depth} deep, in {modules} of the modules"),
+                _ => "no deep chain, database write or wide use was found".to_owned(),
             });
         }
     }

@@ -61,6 +61,8 @@ pub(super) enum Form<'t> {
         rest: Part<'t>,
     },
     Subject,
+    /// An expression that no one node spans.
+    Spanning(Span, Part<'t>),
     Null,
     This,
     Super,

@@ -7,6 +7,7 @@ mod namespaces;
 mod python;
 mod rust;
 
+pub(super) use self::c::Includes;
 use super::names::{Place, Target};
 use super::search::Wanted;
 use super::values::Value;
@@ -39,8 +40,7 @@ impl Graph<'_> {
             Family::Go => go::module(self, file, path),
             Family::Rust => rust::module(self, place, path),
             Family::Jvm | Family::CSharp | Family::Php => namespaces::module(self, file, path),
-            Family::C => c::header(self, file, path).map(Module::File),
-            Family::Ruby | Family::Swift => None,
+            Family::C | Family::Ruby | Family::Swift => None,
         })
     }
 

@@ -1,7 +1,7 @@
 use super::{Family, Language, USUAL};
 use crate::syntax::form::{Form, Header, Variable, forms, part};
 use crate::syntax::node::{Node, children};
-use crate::syntax::{Access, Kind, Operator};
+use crate::syntax::{Access, Kind, Operator, Span};
 
 pub(super) static RUST: Language = Language {
     name: "Rust",
@@ -128,6 +128,7 @@ fn call(node: Node) -> Option<Form> {
 /// A macro's arguments are only tokens, but most are expressions, and tests keep their calls there.
 fn tokens(node: Node) -> Form {
     let (mut done, mut previous, mut links) = (Vec::new(), None, 0);
+    let mut start = 0;
     for token in node.children() {
         let joint = previous.map(|previous| node.between(previous, token));
         let is_name = token.kind() == "identifier";
@@ -142,11 +143,15 @@ fn tokens(node: Node) -> Form {
                 Form::call(done.pop(), vec![token])
             }
             _ => {
-                links = 0;
+                (links, start) = (0, token.span().start);
                 token.into()
             }
         };
-        done.push(form);
+        done.push(if links == 0 {
+            form
+        } else {
+            Form::Spanning(Span { start, ..token.span() }, part(form))
+        });
         previous = Some(token);
     }
     done.push(Form::Unknown);

@@ -167,6 +167,11 @@ impl<'t> Walker<'t> {
                 return value;
             }
             Form::Subject => return self.subject.unwrap_or_else(|| self.add(Shape::Other, span)),
+            Form::Spanning(span, form) => {
+                let value = self.value(*form, node);
+                self.outline.expressions[value.0 as usize].span = span;
+                return value;
+            }
             Form::Null => Shape::Null,
             Form::This => Shape::This,
             Form::Super => Shape::Super,
