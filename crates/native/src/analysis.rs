@@ -108,7 +108,7 @@ impl Process {
                 ..Frame::default()
             };
             let places = places.get(&found.site()).filter(|_| !is_trampoline);
-            let mut expanded = expand(&frame, places.map_or(&[], Vec::as_slice));
+            let mut expanded = expand(&frame, places.cloned().unwrap_or_default());
             let scope = Scope::of(self, &stack.frames[index..])
                 .filter(|scope| detailed > 0 && scope.is_application());
             detailed -= usize::from(scope.is_some());

@@ -87,6 +87,10 @@ impl Module {
         raw::file_name(&self.wanted.path)
     }
 
+    pub(crate) fn is_libc(&self) -> bool {
+        self.name().starts_with("libc.so") || self.name().starts_with("libc-")
+    }
+
     pub(crate) fn is_application(&self) -> bool {
         self.wanted.is_main || !is_system_path(&self.wanted.path)
     }
@@ -98,7 +102,15 @@ impl Process {
         if process.modules.is_empty() {
             process.add_linked_modules(path);
         }
-        process.stacks = unwind::all_threads(&process);
+        process.stacks = std::thread::scope(|scope| {
+            // Every stack starts in the C library, whose debug information is slow to expand.
+            let libc = process.modules.iter().find(|module| module.is_libc());
+            let process = &process;
+            scope.spawn(move || libc.map(|libc| process.symbols(libc).dwarf().is_some()));
+            let main = process.modules.iter().find(|module| module.wanted.is_main);
+            main.and_then(|main| process.debug_at(main.base).zip(process.symbol(main.base)));
+            unwind::all_threads(process)
+        });
         Ok(process)
     }
 
@@ -253,7 +265,15 @@ impl Process {
             (None, name) => !name.as_deref().is_some_and(is_runtime_function),
         };
         let places = self.places(address);
-        if places.is_empty() { Some(Place::default()) } else { places.into_iter().find(is_own) }
+        // An optimiser may give an instruction of the application's a line of the header it came from.
+        let is_declared_here = || {
+            self.function_entry(address)
+                .and_then(Entry::declared_in)
+                .is_some_and(|file| !is_system_source(&file))
+        };
+        let Some(outermost) = places.last() else { return Some(Place::default()) };
+        let bare = || Place { function: outermost.function.clone(), ..Place::default() };
+        places.iter().find(|place| is_own(place)).cloned().or_else(|| is_declared_here().then(bare))
     }
 
     /// The demangled name and the extent of the function or variable at `address`.

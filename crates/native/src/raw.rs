@@ -59,7 +59,9 @@ impl Fields for [u8] {
         let rest = self.get(offset..)?;
         let rest = &rest[..rest.len().min(most)];
         let end = memchr::memchr(0, rest).unwrap_or(rest.len());
-        Some(String::from_utf8_lossy(&rest[..end]).into_owned())
+        // Checking valid text is several times faster than converting it.
+        let text = &rest[..end];
+        Some(str::from_utf8(text).map_or_else(|_| String::from_utf8_lossy(text).into(), Into::into))
     }
 }
 

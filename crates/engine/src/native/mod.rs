@@ -1,6 +1,7 @@
 //! Core dumps, minidumps and symbols.
 
 mod capture;
+mod pull;
 
 use std::path::{Path, PathBuf};
 
@@ -10,6 +11,7 @@ pub use whodunit_native::{AddedSymbols, Bridge, CachedSymbols, Device, Ending, F
 use whodunit_native::{Process, Search};
 
 pub use self::capture::{Captured, capture};
+pub use self::pull::{Pulled, pull};
 use crate::{Context, Result};
 
 /// The `[symbols]` table of the configuration.
@@ -87,18 +89,21 @@ pub fn list_symbols(context: &Context) -> Result<Vec<CachedSymbols>> {
 pub fn look_up(context: &Context, module: &str, addresses: &[u64]) -> Result<Vec<Vec<Frame>>> {
     let mut found =
         whodunit_native::look_up(&context.search(&Symbols::default()), module, addresses)?;
-    // The same few thousand names recur, so each is redacted once.
-    let (mut redactor, mut redacted) = (context.redactor()?, std::collections::HashMap::new());
+    let mut redactor = context.redactor()?;
+    let mut harmless = rustc_hash::FxHashSet::default();
     for text in found
         .iter_mut()
         .flatten()
         .flat_map(|frame| [&mut frame.function, &mut frame.file])
         .flatten()
     {
-        if !redacted.contains_key(text) {
-            redacted.insert(text.clone(), redactor.text(text).into_owned());
+        // The same few thousand names recur, and nearly all hide nothing.
+        if !harmless.contains(text.as_str()) {
+            match redactor.text(text).into_owned() {
+                same if same == *text => drop(harmless.insert(same)),
+                redacted => *text = redacted,
+            }
         }
-        text.clone_from(&redacted[text]);
     }
     Ok(found)
 }

@@ -29,6 +29,7 @@ pub(crate) struct Definitions {
     pub(crate) from_entry: bool,
     /// The registers that any instruction on the way changes.
     pub(crate) changed: u64,
+    pub(crate) crosses_call: bool,
 }
 
 impl Function {
@@ -97,7 +98,7 @@ impl Function {
                     continue;
                 }
                 let instruction = &self.instructions[earlier];
-                found.changed |= instruction.changes;
+
                 let sets = match slot {
                     Slot::Register(register) => instruction.changes >> register & 1 == 1,
                     Slot::Memory(at) => {
@@ -105,7 +106,13 @@ impl Function {
                             || instruction.accesses.iter().any(|a| a.writes && a.at == at)
                     }
                 };
-                if sets { found.instructions.push(earlier) } else { pending.push(earlier) }
+                found.changed |= instruction.changes;
+                if sets {
+                    found.instructions.push(earlier);
+                } else {
+                    found.crosses_call |= matches!(instruction.flow, Flow::Call(_));
+                    pending.push(earlier);
+                }
             }
         }
         found

@@ -123,6 +123,11 @@ impl<'d> Entry<'d> {
         Some(path.join("::"))
     }
 
+    pub(crate) fn declared_in(self) -> Option<String> {
+        self.origins()
+            .find_map(|entry| super::lines::file(entry.unit, entry.number(gimli::DW_AT_decl_file)?))
+    }
+
     /// A variable's type, or what a function returns. `None` is `void`.
     pub(crate) fn value_type(self) -> Option<Type<'d>> {
         self.origins().find_map(|entry| entry.reference(gimli::DW_AT_type)).map(Type)

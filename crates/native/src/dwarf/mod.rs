@@ -12,6 +12,7 @@ use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 use gimli::{DebugInfoOffset, SectionId, UnitHeader, UnitOffset};
+use itertools::Itertools;
 use rayon::prelude::*;
 
 pub(crate) use self::entry::Entry;
@@ -169,28 +170,34 @@ impl Debug {
         })
     }
 
+    fn units(&self, of_supplement: bool) -> Option<&Units> {
+        if of_supplement { self.supplement.as_ref() } else { Some(&self.units) }
+    }
+
+    fn read_unit(&self, in_supplement: bool, index: usize) -> Option<Box<Unit>> {
+        let Units { dwarf, units } = self.units(in_supplement)?;
+        let mut unit =
+            Unit::new(dwarf.clone(), dwarf.unit(units.get(index)?.0).ok()?, in_supplement);
+        unit.split = split::load(&unit, &self.path);
+        Some(Box::new(unit))
+    }
+
     fn unit_in(&self, in_supplement: bool, index: usize) -> Option<&Unit> {
-        let units = if in_supplement { self.supplement.as_ref()? } else { &self.units };
-        let (header, unit) = units.units.get(index)?;
-        let read = || {
-            let mut unit =
-                Unit::new(units.dwarf.clone(), units.dwarf.unit(*header).ok()?, in_supplement);
-            unit.split = split::load(&unit, &self.path);
-            Some(Box::new(unit))
-        };
-        unit.get_or_init(read).as_deref()
+        let (_, unit) = self.units(in_supplement)?.units.get(index)?;
+        unit.get_or_init(|| self.read_unit(in_supplement, index)).as_deref()
     }
 
     fn all_units(&self) -> impl ParallelIterator<Item = &Unit> {
         (0..self.units.units.len()).into_par_iter().filter_map(|index| self.unit_in(false, index))
     }
 
-    fn unit_at(&self, address: u64) -> Option<&Unit> {
+    fn unit_index(&self, address: u64) -> Option<usize> {
         let unindexed = || self.unindexed.get_or_init(|| self.read_unindexed());
-        self.unit_in(
-            false,
-            span_at(&self.indexed, address).or_else(|| span_at(unindexed(), address))?,
-        )
+        span_at(&self.indexed, address).or_else(|| span_at(unindexed(), address))
+    }
+
+    fn unit_at(&self, address: u64) -> Option<&Unit> {
+        self.unit_in(false, self.unit_index(address)?)
     }
 
     fn read_unindexed(&self) -> Vec<Span<usize>> {
@@ -207,17 +214,37 @@ impl Debug {
     }
 
     fn entry_at(&self, in_supplement: bool, offset: DebugInfoOffset) -> Option<Entry<'_>> {
-        let units = if in_supplement { self.supplement.as_ref()? } else { &self.units };
-        let unit = self.unit_in(in_supplement, units.index_of(offset)?)?;
+        let unit = self.unit_in(in_supplement, self.units(in_supplement)?.index_of(offset)?)?;
         Some(Entry { debug: self, unit, offset: offset.to_unit_offset(&unit.unit.header)? })
     }
 
-    /// The place of an address, then the places that it was inlined into. Names are mangled.
-    pub(crate) fn places(&self, address: u64) -> Vec<Place> {
-        let Some(unit) = self.unit_at(address) else { return Vec::new() };
+    /// The place of each address, then the places that it was inlined into. Names are mangled.
+    pub(crate) fn places(&self, addresses: &[u64]) -> Vec<Vec<Place>> {
+        const MOST_KEPT_UNITS: usize = 256;
+        let by_unit = (0..addresses.len()).into_group_map_by(|at| self.unit_index(addresses[*at]));
+        // Keeping every unit of a kernel would cost more in fresh memory than reading them does.
+        let is_kept = by_unit.len() <= MOST_KEPT_UNITS;
+        let in_unit = |(index, positions): (Option<usize>, Vec<usize>)| {
+            let passing = index.filter(|_| !is_kept).and_then(|index| self.read_unit(false, index));
+            let unit = passing.as_deref().or_else(|| self.unit_in(false, index?))?;
+            Some(
+                positions
+                    .into_iter()
+                    .map(|at| (at, self.places_in(unit, addresses[at])))
+                    .collect_vec(),
+            )
+        };
+        let by_unit = by_unit.into_iter().sorted_unstable().collect_vec();
+        let found: Vec<_> = by_unit.into_par_iter().with_min_len(4).filter_map(in_unit).collect();
+        let mut places = vec![Vec::new(); addresses.len()];
+        found.into_iter().flatten().for_each(|(at, found)| places[at] = found);
+        places
+    }
+
+    fn places_in(&self, unit: &Unit, address: u64) -> Vec<Place> {
         let mut place = unit.lines().place(unit, address).unwrap_or_default();
         let mut places = Vec::new();
-        for call in self.calls_at(address).into_iter().rev() {
+        for call in self.calls_at(unit, address).into_iter().rev() {
             let number =
                 |name| call.number(name).and_then(|n| u32::try_from(n).ok()).filter(|n| *n > 0);
             let caller = Place {

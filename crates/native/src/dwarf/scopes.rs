@@ -152,13 +152,17 @@ impl<'d> Entry<'d> {
 
 impl Debug {
     pub(crate) fn function_at(&self, address: u64) -> Option<Entry<'_>> {
-        let unit = self.unit_at(address)?.with_entries();
+        self.function_in(self.unit_at(address)?, address)
+    }
+
+    fn function_in<'d>(&'d self, unit: &'d Unit, address: u64) -> Option<Entry<'d>> {
+        let unit = unit.with_entries();
         Some(Entry { debug: self, unit, offset: span_at(unit.functions(), address)? })
     }
 
     /// The function at `address`, then each call inlined there, outermost first.
-    pub(crate) fn calls_at(&self, address: u64) -> Vec<Entry<'_>> {
-        let Some(function) = self.function_at(address) else { return Vec::new() };
+    pub(super) fn calls_at<'d>(&'d self, unit: &'d Unit, address: u64) -> Vec<Entry<'d>> {
+        let Some(function) = self.function_in(unit, address) else { return Vec::new() };
         let (mut calls, mut scope) = (vec![function], function);
         while let Some(inner) = scope.children().find(|c| is_scope(c.tag()) && c.covers(address)) {
             calls.extend(Some(inner).filter(|_| inner.tag() == gimli::DW_TAG_inlined_subroutine));

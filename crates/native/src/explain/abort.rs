@@ -14,9 +14,8 @@ pub(super) fn message(scene: &Scene) -> Option<String> {
     scene.signal.as_ref().filter(|signal| signal.kind == SignalKind::Raised)?;
     let process = scene.process;
     let glibc = || {
-        let pointer = process.address_of("__abort_msg", |module| {
-            module.name().starts_with("libc") || module.wanted.is_main
-        })?;
+        let pointer = process
+            .address_of("__abort_msg", |module| module.is_libc() || module.wanted.is_main)?;
         process.text(process.word(pointer).filter(|at| *at != 0)?.checked_add(4)?)
     };
     let android = || {

@@ -93,6 +93,9 @@ pub(super) fn explain(scene: &Scene, report: &mut Report, out: &mut Explanation)
         argument.as_ref().and_then(|argument| Some((argument, argument.value?)))
     {
         invalid_argument(scene, argument, pointer, &call, out);
+    } else if let Some(name) = argument.as_ref().and_then(Origin::expression) {
+        let text = format!("The allocator refused `{name}` when {call} on it.");
+        out.diagnosis.state(ClaimKind::Fact, text, [observed("stack", call)]);
     }
     let steps = argument.map(|argument| history(scene, &argument)).unwrap_or_default();
     if !steps.is_empty() {

@@ -78,8 +78,18 @@ fn null(scene: &Scene, fault: &Fault, out: &mut Explanation) -> Option<()> {
     null.map(drop).or((fault.address < 4096).then_some(()))?;
 
     let name = null.and_then(Origin::best_name).cloned();
-    let subject =
-        name.as_ref().map_or_else(|| "A pointer".into(), |name| format!("`{}`", name.expression()));
+    let candidates = if name.as_ref().is_none_or(|name| name.is_foreign)
+        && scene.scopes().take(4).any(|scope| scope.is_application())
+    {
+        null_pointers(scene)
+    } else {
+        Vec::new()
+    };
+    let subject = match (&name, candidates.as_slice()) {
+        (_, [only]) => format!("A pointer, probably {only},"),
+        (Some(name), _) => format!("`{}`", name.expression()),
+        (None, _) => "A pointer".into(),
+    };
     let holder =
         fault.origin.holder().and_then(|(from, _)| Some((from, scene.block_at(from.value?)?)));
     let is_certain = null.is_some() && holder.is_none_or(|(_, block)| block.bin.is_none());
@@ -96,7 +106,7 @@ fn null(scene: &Scene, fault: &Fault, out: &mut Explanation) -> Option<()> {
         [fault.instruction.clone()].into_iter().chain(null.and_then(|null| variable(scene, null)));
     let conclusion = if is_certain { Conclusion::Shown } else { Conclusion::Likely };
     out.diagnosis.conclude(conclusion, Cause::NullDereference, text, evidence);
-    if name.as_ref().is_none_or(|name| name.is_foreign) {
+    if !candidates.is_empty() {
         list_nulls(scene, out);
     }
     out.mark = name.map(|name| (name.expression(), "null".into()));
@@ -119,8 +129,8 @@ fn null(scene: &Scene, fault: &Fault, out: &mut Explanation) -> Option<()> {
 }
 
 /// Where the code does not say which pointer was used, the frame still says which ones were null.
-pub(super) fn list_nulls(scene: &Scene, out: &mut Explanation) {
-    let Some(scope) = scene.application_scope() else { return };
+fn null_pointers(scene: &Scene) -> Vec<String> {
+    let Some(scope) = scene.application_scope() else { return Vec::new() };
     let locals = scope
         .locals()
         .into_iter()
@@ -141,9 +151,12 @@ pub(super) fn list_nulls(scene: &Scene, out: &mut Explanation) {
         .chain(scope.globals())
         .filter(|value| value.ty.is_pointer());
     let nulls = pointers.filter(|pointer| pointer.uint(scene.process) == Some(0));
-    let names =
-        nulls.map(|pointer| format!("`{}`", pointer.expression())).unique().take(5).join(", ");
-    if !names.is_empty() {
+    nulls.map(|pointer| format!("`{}`", pointer.expression())).unique().take(5).collect()
+}
+
+pub(super) fn list_nulls(scene: &Scene, out: &mut Explanation) {
+    let names = null_pointers(scene).join(", ");
+    if let Some(scope) = scene.application_scope().filter(|_| !names.is_empty()) {
         let text = format!("Null in {} at that moment: {names}.", scene.location(scope.site));
         out.diagnosis.state(ClaimKind::Fact, text.clone(), [observed("variables", text)]);
     }
@@ -196,12 +209,18 @@ fn wild(scene: &Scene, fault: &Fault, out: &mut Explanation) -> Option<()> {
 pub(super) fn history(scene: &Scene, origin: &Origin) -> Vec<String> {
     let (mut steps, mut last) = (Vec::new(), None::<String>);
     let mut was_passed = false;
-    for step in origin.lineage() {
+    // A pointer is the same pointer before an offset is added, but a number is another number.
+    let is_same = |step: &&Origin| {
+        step.name.as_ref().is_none_or(|name| name.ty.is_pointer() || step.value == origin.value)
+    };
+    for step in origin.lineage().take_while(is_same) {
         let place = || scene.location(step.site);
         match (&step.step, step.own_name().map(|name| name.expression())) {
-            (Step::Returned(function), _) => {
-                steps.push(format!("`{function}` returned it to {}", place()))
-            }
+            (Step::Returned(function), _) => steps.push(format!(
+                "`{}` returned it to {}",
+                super::scene::brief(function),
+                place()
+            )),
             (Step::Passed(_), _) => was_passed = true,
             (_, Some(name)) if last.is_some() && was_passed => {
                 steps.push(format!("{} passed it as `{name}`", place()));

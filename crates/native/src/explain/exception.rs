@@ -51,7 +51,24 @@ pub(super) fn explain(scene: &Scene, report: &mut Report, out: &mut Explanation)
             at.wrapping_add(TYPE_BEFORE + 16),
         ]
     });
-    let (header, kind) = headers.find_map(|header| Some((header, type_name(process, header)?)))?;
+    let Some((header, kind)) =
+        headers.find_map(|header| Some((header, type_name(process, header)?)))
+    else {
+        let is_thread = has("~thread");
+        let why = if is_thread {
+            ": a `std::thread` was destroyed without being joined or detached"
+        } else {
+            ""
+        };
+        let text = format!("{place} led to `std::terminate` with no exception in flight{why}.");
+        out.diagnosis.state(
+            whodunit_case::ClaimKind::Inference,
+            text,
+            [observed("stack", "`std::terminate` is on the stack")],
+        );
+        // Only a terminate that no throw led to is fully explained by this.
+        return (!has("__cxa_throw")).then_some(());
+    };
 
     let object = header + OBJECT_AFTER;
     let message = [8, 0, 16].into_iter().find_map(|offset| {

@@ -79,8 +79,8 @@ pub(super) fn overwritten_pointer(
         slots.chain(stale::holder_by_registers(scene, value).map(|(_, address)| address));
     let (cause, evidence) = slots.find_map(|slot| {
         // Blocks are told apart by their headers, so one that can be found has not been run over.
-        let damage = scene.heap().and_then(|heap| heap.damage());
-        let damage = damage.filter(|damage| slot.wrapping_sub(damage.at) < MOST_RUN && scene.block_at(slot).is_none());
+        let heap = scene.heap().filter(|heap| heap.contains(slot) && heap.block_at(slot).is_none());
+        let damage = heap.and_then(|heap| heap.damage()).filter(|damage| slot.wrapping_sub(damage.at) < MOST_RUN);
         damage.map(|damage| overrun_block(scene, damage)).or_else(|| {
             let array = spilling_array(scene, slot)?;
             let (name, start) = (array.expression(), array.address()?);

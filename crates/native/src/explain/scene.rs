@@ -28,6 +28,24 @@ pub(crate) fn observed(part: &str, text: impl Into<String>) -> Observation {
     Observation::new(Trust::Observed, format!("dump: {part}"), text)
 }
 
+/// A function's name without its template arguments, which can run to lines.
+pub(crate) fn brief(function: &str) -> String {
+    let (name, operator) = function.split_at(function.find("operator").unwrap_or(function.len()));
+    let mut depth = 0;
+    let outside = |c: &char| {
+        depth += i32::from(*c == '<');
+        let is_outside = depth == 0;
+        depth -= i32::from(*c == '>');
+        is_outside
+    };
+    // Rust's `<T as Trait>::method` has nothing else to go by.
+    if name.starts_with('<') {
+        function.to_owned()
+    } else {
+        name.chars().filter(outside).chain(operator.chars()).collect()
+    }
+}
+
 impl<'p> Scene<'p> {
     pub(crate) fn new(process: &'p Process) -> Self {
         let all = process.stacks.first().map_or(&[][..], |stack| &stack.frames);
@@ -93,7 +111,7 @@ impl<'p> Scene<'p> {
             (None, Some(module)) => format!("{}+{:#x}", module.name(), address - module.base),
             (None, None) => format!("code at {address:#x}"),
         };
-        function.map_or(place.clone(), |function| format!("`{function}` ({place})"))
+        function.map_or(place.clone(), |function| format!("`{}` ({place})", brief(&function)))
     }
 
     /// Where the fault is, and the application code that led there if that is elsewhere.

@@ -38,10 +38,7 @@ pub(super) fn find_arenas(process: &Process) -> Option<Vec<u64>> {
         let closes = memory.word(arenas.last()?.checked_add(NEXT_ARENA)?) == Some(first);
         (closes && memory.word(first + SYSTEM_MEMORY)? != 0).then_some(arenas)
     };
-    let libc = process
-        .modules
-        .iter()
-        .find(|module| module.name().starts_with("libc.so") || module.name().starts_with("libc-"));
+    let libc = process.modules.iter().find(|module| module.is_libc());
     let module = libc.or(process.modules.iter().find(|module| module.wanted.is_main))?;
     let is_data = |start: u64| {
         process.dump.mapping(start).is_some_and(|mapping| mapping.permissions.contains('w'))

@@ -129,6 +129,10 @@ impl<'p> Heap<'p> {
             .filter(|s| s.chunks.contains(&address))
     }
 
+    pub(crate) fn contains(&self, address: u64) -> bool {
+        self.segment(address).is_some()
+    }
+
     /// The size of the chunk, if its header could be real.
     fn chunk_size(&self, segment: &Segment, chunk: u64) -> Option<u64> {
         let header = self.memory().word(chunk + 8)?;
@@ -204,21 +208,28 @@ impl<'p> Heap<'p> {
         let Some(segment) = self.segment(address) else { return self.mapped_block(address) };
         let holding =
             |chunk: u64| self.block(segment, chunk).filter(|block| block.contains(address));
-        let walked = raw::last_at_or_before(&self.walk().chunks, address, |chunk| chunk + 16);
-        let block = walked.and_then(|chunk| holding(*chunk)).or_else(|| {
+        let walked =
+            || holding(*raw::last_at_or_before(&self.walk().chunks, address, |chunk| chunk + 16)?);
+        let by_neighbours = || {
             let next = |chunk: &u64| {
                 Some(chunk + self.chunk_size(segment, *chunk)?)
                     .filter(|next| *next < segment.chunks.end)
             };
-            let is_chain = |chunk: u64| {
-                let chain: Vec<_> = std::iter::successors(Some(chunk), next).take(6).collect();
+            let is_chain = |chunk: &u64| {
+                let chain: Vec<_> = std::iter::successors(Some(*chunk), next).take(6).collect();
                 chain.len() == 6 || chain.last().copied() == segment.top
             };
-            let nearby = (1..4096).map_while(|step| {
-                (address & !15).checked_sub(step * 16).filter(|at| *at >= segment.chunks.start)
-            });
-            nearby.filter(|chunk| self.walk().is_partial && is_chain(*chunk)).find_map(holding)
-        })?;
+            let nearby = (1..4096).map_while(|step| (address & !15).checked_sub(step * 16));
+            nearby
+                .take_while(|chunk| *chunk >= segment.chunks.start)
+                .filter(is_chain)
+                .find_map(holding)
+        };
+        let block = if address - segment.chunks.start > MOST_WALKED_BYTES {
+            by_neighbours().or_else(walked)
+        } else {
+            walked().or_else(|| self.walk().is_partial.then(by_neighbours)?)
+        }?;
         // Past the blocks that it swallowed, the top is memory that was never handed out.
         let was_used = |at: u64| {
             self.memory()

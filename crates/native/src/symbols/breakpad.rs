@@ -31,6 +31,11 @@ impl Breakpad {
         self.look_up(offset).outermost_first.into_iter().rev().collect()
     }
 
+    /// A function's first byte is what a function pointer holds, and never a return address.
+    pub(crate) fn is_inside_function(&self, offset: u64) -> bool {
+        self.look_up(offset).start.is_some_and(|start| start != offset)
+    }
+
     /// How many bytes of arguments the function takes on the stack.
     pub(crate) fn parameter_size(&self, offset: u64) -> u32 {
         self.look_up(offset).parameter_size
@@ -44,6 +49,7 @@ impl Breakpad {
 #[derive(Default)]
 struct Lookup {
     offset: u64,
+    start: Option<u64>,
     parameter_size: u32,
     outermost_first: Vec<Place>,
 }
@@ -53,7 +59,8 @@ impl FrameSymbolizer for Lookup {
         self.offset
     }
 
-    fn set_function(&mut self, name: &str, _start: u64, parameter_size: u32) {
+    fn set_function(&mut self, name: &str, start: u64, parameter_size: u32) {
+        self.start = Some(start);
         self.parameter_size = parameter_size;
         self.add_inline_frame(name, None, None);
     }

@@ -26,7 +26,8 @@ pub(crate) fn demangle_type(name: &str) -> String {
 
 fn itanium(symbol: &str) -> Option<String> {
     let options = DemangleOptions::new().no_params().no_return_type();
-    cpp_demangle::Symbol::new(symbol).ok()?.demangle_with_options(&options).ok()
+    let name = cpp_demangle::Symbol::new(symbol).ok()?.demangle_with_options(&options).ok()?;
+    Some(name.replace("[abi:cxx11]", ""))
 }
 
 /// Optimisers split and copy functions, and name the pieces `parse.cold` or `parse.part.0`.

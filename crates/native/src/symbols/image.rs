@@ -231,7 +231,10 @@ impl Image {
             let mut symbols = read_symbols(&self.data);
             symbols.extend(self.mini_debug_info().iter().flat_map(read_symbols));
             let underscores = |s: &Symbol| s.name.iter().take_while(|byte| **byte == b'_').count();
-            symbols.sort_by_key(|s| (s.address, s.size == 0, underscores(s), s.name.len()));
+            let rank = |s: &Symbol| (s.size == 0, underscores(s), s.name.len());
+            symbols.sort_unstable_by(|a, b| {
+                a.address.cmp(&b.address).then_with(|| rank(a).cmp(&rank(b)))
+            });
             symbols.dedup_by_key(|symbol| symbol.address);
             // Mach-O and hand-written assembly give no sizes.
             for index in 0..symbols.len() {

@@ -45,19 +45,20 @@ pub(crate) struct Place {
 }
 
 /// Turns one machine frame into a frame for each of its places, which run from the innermost.
-pub(crate) fn expand(frame: &Frame, places: &[Place]) -> Vec<Frame> {
-    if places.is_empty() {
+pub(crate) fn expand(frame: &Frame, places: Vec<Place>) -> Vec<Frame> {
+    let count = places.len();
+    if count == 0 {
         return vec![frame.clone()];
     }
-    let at = |(index, place): (usize, &Place)| Frame {
-        function: place.function.clone().or_else(|| frame.function.clone()),
-        file: place.file.clone().or_else(|| frame.file.clone()),
+    let at = |(index, place): (usize, Place)| Frame {
+        function: place.function.or_else(|| frame.function.clone()),
         line: place.line.or(frame.line.filter(|_| place.file.is_none())),
+        file: place.file.or_else(|| frame.file.clone()),
         column: place.column,
-        inlined: index + 1 < places.len(),
+        inlined: index + 1 < count,
         ..frame.clone()
     };
-    places.iter().enumerate().map(at).collect()
+    places.into_iter().enumerate().map(at).collect()
 }
 
 /// The files of one module. Addresses here are offsets from the start of its image.
@@ -139,33 +140,32 @@ impl Symbols {
         if let Some(places) = self.pdb.as_ref().and_then(|file| pdb::places(file, offsets)) {
             return places;
         }
-        let places = |offset: &u64| {
-            let cached = self.table.as_ref().and_then(|table| table::places(table, *offset));
-            cached.unwrap_or_else(|| {
-                let mut places = self.mangled_places(*offset);
-                places
-                    .iter_mut()
-                    .flat_map(|place| &mut place.function)
-                    .for_each(|name| *name = demangle(name));
-                places
-            })
-        };
-        offsets.par_iter().with_min_len(4).map(places).collect()
+        if let Some(table) = &self.table {
+            let places = |offset: &u64| table::places(table, *offset).unwrap_or_default();
+            return offsets.par_iter().with_min_len(256).map(places).collect();
+        }
+        let mut places = self.mangled_places(offsets);
+        let names = places.iter_mut().flatten().flat_map(|place| &mut place.function);
+        names.for_each(|name| *name = demangle(name));
+        places
     }
 
-    fn mangled_places(&self, offset: u64) -> Vec<Place> {
-        let address = offset.wrapping_add(self.link_base());
-        let mut places = self.dwarf().map(|debug| debug.places(address)).unwrap_or_default();
-        if let Some(breakpad) = self.breakpad.as_ref().filter(|_| places.is_empty()) {
-            places = breakpad.places(offset);
+    fn mangled_places(&self, offsets: &[u64]) -> Vec<Vec<Place>> {
+        let linked: Vec<_> = offsets.iter().map(|at| at.wrapping_add(self.link_base())).collect();
+        let from_dwarf = self.dwarf().map(|debug| debug.places(&linked));
+        let mut all = from_dwarf.unwrap_or_else(|| vec![Vec::new(); offsets.len()]);
+        for (places, &offset) in all.iter_mut().zip(offsets) {
+            if let Some(breakpad) = self.breakpad.as_ref().filter(|_| places.is_empty()) {
+                *places = breakpad.places(offset);
+            }
+            if places.last().is_none_or(|place| place.function.is_none())
+                && let Some((name, _)) = self.symbol(offset)
+            {
+                let outermost = places.pop().unwrap_or_default();
+                places.push(Place { function: Some(name), ..outermost });
+            }
         }
-        if places.last().is_none_or(|place| place.function.is_none())
-            && let Some((name, _)) = self.symbol(offset)
-        {
-            let outermost = places.pop().unwrap_or_default();
-            places.push(Place { function: Some(name), ..outermost });
-        }
-        places
+        all
     }
 
     /// Why this module's frames may be bare or wrong.

@@ -58,7 +58,7 @@ fn add_native_places(report: &mut Report, finder: &Finder) -> Vec<String> {
         let places = |index, frame| site(index, frame).and_then(|site| found.get(&site));
         let frames = stack.iter().enumerate();
         *stack = frames
-            .flat_map(|(i, frame)| expand(frame, places(i, frame).map_or(&[], Vec::as_slice)))
+            .flat_map(|(i, frame)| expand(frame, places(i, frame).cloned().unwrap_or_default()))
             .collect();
     }
     needs
@@ -134,12 +134,8 @@ pub fn look_up(search: &Search, module: &str, addresses: &[u64]) -> Result<Vec<V
     if symbols.is_empty() {
         return Err(Error::Question(format!("no symbols are cached for build id {module}")));
     }
-    // Neighbours share a compilation unit, so sorted lookups keep the threads out of each other's way.
-    let sorted: Vec<_> = addresses.iter().copied().sorted_unstable().collect();
-    let places = symbols.places(&relative(&symbols, &sorted));
-    let frames = |address: &u64| {
-        let frame = Frame { address: Some(Address(*address)), ..Frame::default() };
-        expand(&frame, &places[sorted.partition_point(|other| other < address)])
+    let frames = |(address, places): (&u64, Vec<_>)| {
+        expand(&Frame { address: Some(Address(*address)), ..Frame::default() }, places)
     };
-    Ok(addresses.iter().map(frames).collect())
+    Ok(addresses.iter().zip(symbols.places(&relative(&symbols, addresses))).map(frames).collect())
 }

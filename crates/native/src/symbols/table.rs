@@ -38,9 +38,7 @@ pub(super) fn places(table: &[u8], offset: u64) -> Option<Vec<Place>> {
 pub(super) fn build(symbols: &Symbols) -> Option<Vec<u8>> {
     let (debug, image) = (symbols.dwarf()?, symbols.debug.as_ref()?);
     let mut starts = debug.boundaries();
-    for symbol in
-        image.symbols().iter().filter(|s| image.segment(s.address).is_some_and(|s| s.executable))
-    {
+    for symbol in image.symbols() {
         starts.extend([symbol.address, symbol.address.saturating_add(symbol.size)]);
     }
     let relative = |start: u64| u32::try_from(start.checked_sub(image.link_base)?).ok();
@@ -50,8 +48,8 @@ pub(super) fn build(symbols: &Symbols) -> Option<Vec<u8>> {
 
     let mut writer = Writer::default();
     for batch in starts.chunks(1 << 16) {
-        let found: Vec<_> =
-            batch.par_iter().map(|at| symbols.mangled_places((*at).into())).collect();
+        let found =
+            symbols.mangled_places(&batch.iter().map(|at| u64::from(*at)).collect::<Vec<_>>());
         batch.iter().zip(found).for_each(|(start, places)| writer.add(*start, places));
     }
     let counts = [writer.ranges.len() as u32 / 2, writer.places.len() as u32 / 5];

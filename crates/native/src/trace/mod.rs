@@ -16,7 +16,7 @@ use crate::code::{Flow, Function, Instruction, Slot, Source, Sum};
 use crate::dwarf::Storage;
 use crate::value::{Scope, Value};
 
-/// No register has this number, and a call changes every bit that it does not preserve.
+/// A bit of `intact` that stands for memory, which any call may change.
 const NO_CALL_SINCE: u64 = 1 << 63;
 const MOST_STEPS: u32 = 120;
 const MOST_ALTERNATIVES: usize = 4;
@@ -133,7 +133,8 @@ impl<'p> Tracer<'p> {
         if found.instructions.len() > MOST_ALTERNATIVES {
             return None;
         }
-        let intact = at.intact & !found.changed;
+        let called = if found.crosses_call { NO_CALL_SINCE } else { 0 };
+        let intact = at.intact & !(found.changed & !NO_CALL_SINCE | called);
         let alternatives = found.instructions.len() + usize::from(found.from_entry);
         // With several candidates each must arrive at the value by itself.
         let hint = value.filter(|_| alternatives == 1);
@@ -173,13 +174,19 @@ impl<'p> Tracer<'p> {
             self.scope.process.module_at(self.function.entry)?;
             let caller =
                 Self::new(self.scope.caller().filter(|_| self.arguments().contains(&register))?)?;
-            // After a tail call that left no trace, the caller's arguments were for another function.
-            let called = self.scope.process.destination(caller.instruction());
-            caller
-                .instruction()
-                .target()
-                .filter(|_| called.is_none_or(|called| called == self.function.entry))?;
             caller.steps_left.set(self.steps_left.get());
+            // After a tail call that left no trace, the caller's arguments were for another function.
+            let (call, now) =
+                (caller.instruction(), Moment { before: caller.here, intact: u64::MAX });
+            let target = call.target()?;
+            let called = self
+                .scope
+                .process
+                .destination(call)
+                .or_else(|| caller.source(target, now, None).value);
+            called
+                .map_or(caller.scope.is_application(), |called| called == self.function.entry)
+                .then_some(())?;
             let origin = caller.register(
                 register,
                 Moment { before: caller.here, intact: !NO_CALL_SINCE | intact },
@@ -334,8 +341,9 @@ impl<'p> Tracer<'p> {
 
     fn load(&self, address: Sum, size: u8, at: Moment, expected: Option<u64>) -> Origin<'p> {
         let from = self.sum(address, at, None);
-        let value =
-            from.value.and_then(|from| self.scope.process.uint(from, size.into())).or(expected);
+        let now = from.value.and_then(|from| self.scope.process.uint(from, size.into()));
+        let is_unchanged = now.zip(expected).is_none_or(|(now, then)| now == then || size < 8);
+        let value = if is_unchanged { now.or(expected) } else { expected };
         let mut origin =
             Origin { value, name: from.addressed(), site: self.site(at), ..Origin::default() };
         origin.step = if address.index.is_none()
@@ -347,7 +355,10 @@ impl<'p> Tracer<'p> {
                 .filter(|stored| stored.value.zip(value).is_none_or(|(a, b)| a as u32 == b as u32));
             Step::Reloaded { slot: from.value, stored: Box::new(stored.unwrap_or_default()) }
         } else {
-            Step::Loaded { from: Box::new(from), is_fresh: at.intact & NO_CALL_SINCE != 0 }
+            Step::Loaded {
+                from: Box::new(from),
+                is_fresh: is_unchanged && at.intact & NO_CALL_SINCE != 0,
+            }
         };
         self.with_target(origin)
     }

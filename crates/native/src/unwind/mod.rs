@@ -83,6 +83,7 @@ impl Unwinder<'_> {
             let mut garbage = None;
             next = self
                 .caller(&mut frame, below, &mut garbage)
+                .filter(|caller| caller.found != Unwound::Scan || !self.has_main(&stack))
                 .filter(|_| self.budget > 0 && scans < MOST_SCANS);
             self.budget = self.budget.saturating_sub(1);
             scans += usize::from(matches!(frame.found, Unwound::Scan | Unwound::SignalFrame));
@@ -104,6 +105,13 @@ impl Unwinder<'_> {
         }
         stack.frames.extend(outermost);
         stack
+    }
+
+    /// What a scan finds beyond the caller of `main` is left over from start-up.
+    fn has_main(&self, stack: &Stack) -> bool {
+        let outermost =
+            stack.frames.last().and_then(|frame| self.process.places(frame.site()).pop());
+        outermost.is_some_and(|place| place.function.as_deref() == Some("main"))
     }
 
     fn tail_called(&mut self, caller: &StackFrame, callee: &StackFrame) -> Vec<StackFrame> {
@@ -153,7 +161,7 @@ impl Unwinder<'_> {
         let caller = (self.by_return_address(frame).filter(|_| is_frameless))
             .or_else(|| self.by_link_register_of_leaf(frame))
             .or_else(|| self.by_frame_pointer(frame))
-            .or_else(|| self.by_scan(frame));
+            .or_else(|| self.by_scan(frame).filter(|_| !self.ends_chain(frame)));
         frame.cfa =
             frame.cfa.or(caller.as_ref().filter(|c| c.found != Unwound::Scan).map(|c| c.sp));
         caller
@@ -269,6 +277,16 @@ impl Unwinder<'_> {
         self.guessed(frame, registers, process.word(after(1))?, after(2), Unwound::FramePointer)
     }
 
+    /// A thread's first frame record is all zeros.
+    fn ends_chain(&self, frame: &StackFrame) -> bool {
+        let (process, arch) = (self.process, self.process.arch());
+        let is_empty = |record: u64| {
+            [0, arch.word_size()].iter().all(|at| process.word(record.wrapping_add(*at)) == Some(0))
+        };
+        frame.found == Unwound::FramePointer
+            && frame.registers.get(arch.fp()).is_some_and(|record| record == 0 || is_empty(record))
+    }
+
     fn by_scan(&self, frame: &StackFrame) -> Option<StackFrame> {
         let (process, arch) = (self.process, self.process.arch());
         // After an overflow the stack pointer lies below the stack.
@@ -289,7 +307,13 @@ impl Unwinder<'_> {
                 .word(slot.wrapping_sub(arch.word_size()))
                 .filter(|at| at.wrapping_sub(slot) < 1 << 20);
             registers.set(arch.fp(), saved.or(frame.registers.get(arch.fp())));
-            process.module_at(process.code_address(word))?;
+            let module = process.module_at(process.code_address(word))?;
+            let breakpad = process.symbols(module).breakpad.as_ref();
+            breakpad
+                .is_none_or(|file| {
+                    file.is_inside_function(process.code_address(word) - module.base)
+                })
+                .then_some(())?;
             self.guessed(frame, registers, word, slot.wrapping_add(arch.word_size()), Unwound::Scan)
         })
     }

@@ -36,6 +36,11 @@ impl<'p> Value<'p> {
         format!("{}{}", if self.is_pointee { "*" } else { "" }, self.text)
     }
 
+    /// Orders the names of one value: the application's first, and a typed pointer before `void *`.
+    pub(crate) fn vagueness(&self) -> (bool, bool) {
+        (self.is_foreign, matches!(self.ty.shape(), Shape::Pointer(None)))
+    }
+
     pub(crate) fn address(&self) -> Option<u64> {
         if let Storage::Memory(address) = self.storage { Some(address) } else { None }
     }

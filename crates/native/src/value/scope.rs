@@ -113,9 +113,7 @@ impl<'p> Scope<'p> {
             Some((Storage::Missing, entry.part_in(register, at, machine)?))
         };
         let variables = self.located(site, locate).into_iter();
-        variables
-            .map(|(_, value, offset)| value.part_at(offset))
-            .min_by_key(|value| value.is_foreign)
+        variables.map(|(_, value, offset)| value.part_at(offset)).min_by_key(Value::vagueness)
     }
 
     /// The local or global variable that holds the byte at `address`, as seen from `site`.

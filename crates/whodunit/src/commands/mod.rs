@@ -5,6 +5,7 @@ mod forget;
 mod impact;
 mod list;
 mod locate;
+mod pull;
 mod source;
 mod symbols;
 
@@ -28,6 +29,7 @@ pub(crate) enum Command {
     Source(source::Args),
     Core(core::Args),
     Symbols(symbols::Args),
+    Pull(pull::Args),
     List(list::Args),
     Forget(forget::Args),
 }
@@ -39,6 +41,7 @@ impl Command {
             Self::Impact(args) => impact::run(args, context, output),
             Self::Source(args) => source::run(args, context, output),
             Self::Core(args) => core::run(args, context, output),
+            Self::Pull(args) => pull::run(args, context, output),
             Self::Symbols(args) => symbols::run(args, context, output),
             Self::List(args) => list::run(args, context, output),
             Self::Forget(args) => forget::run(args, context, output),

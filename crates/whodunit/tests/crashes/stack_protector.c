@@ -1,6 +1,7 @@
 // cause: buffer-overflow
 // names: line, format_line
 // flags: -fstack-protector-all
+// stack: overwritten
 #include <stdio.h>
 #include <string.h>
 
