@@ -211,7 +211,8 @@ impl Report {
 
     /// Every stack in the report, for a pass that rewrites frames.
     pub fn stacks_mut(&mut self) -> impl Iterator<Item = &mut Vec<Frame>> {
-        let threads = self.threads.iter_mut().chain(&mut self.peers).map(|thread| &mut thread.frames);
+        let threads =
+            self.threads.iter_mut().chain(&mut self.peers).map(|thread| &mut thread.frames);
         let causes = self.causes.iter_mut().map(|cause| &mut cause.frames);
         threads.chain(causes).chain(self.related.iter_mut().map(|stack| &mut stack.frames))
     }

@@ -28,7 +28,7 @@ impl Graph<'_> {
 
     /// The callees that have its name and resolve to nothing here.
     pub fn calls_of_absent(&self, absent: &Absent) -> Vec<Site> {
-        let is_common = self.is_common_name(&absent.name);
+        let is_common = self.is_common_name(&absent.name) || absent.name.starts_with("__");
         let mut files = self.holders(&absent.name, Some(absent.family));
         if let Some(owner) = absent.owner.as_ref().filter(|_| is_common) {
             files = self.filter(&files, |text| occurrences(text, owner).next().is_some());

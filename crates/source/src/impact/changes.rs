@@ -38,6 +38,8 @@ impl Change {
 
     /// The snapshot may be from before the diff or after it.
     pub fn of_diff(graph: &Graph, text: &str) -> Result<Self, DiffError> {
+        // A diff may hold a lone CR, but one that has no LF at all ends its lines so.
+        let text = if text.contains('\n') { text } else { &text.replace('\r', "\n") };
         let files = diff::parse(text)?;
         let mut change = Self::default();
         let mut is_related = false;
@@ -59,6 +61,10 @@ impl Change {
     fn add(&mut self, graph: &Graph, diff: &FileDiff, path: &str, file: Option<FileId>) {
         if Language::of_path(path).is_none() {
             return self.other_names.extend(path.rsplit('/').next().map(str::to_owned));
+        }
+        if diff.is_rename {
+            self.notes.push(format!("{path} is moved; its importers were not looked for"));
+            self.is_incomplete = true;
         }
         let Some(sides) = diff.sides(file.map_or("", |file| graph.text(file))) else {
             self.notes.push(format!("the diff does not fit {path} at this revision, so its line numbers were taken as they are"));

@@ -123,7 +123,8 @@ fn is_writing(graph: &Graph, callee: Site, call: &Call) -> bool {
         return false;
     }
     let code = outline.code(receiver).split('(').next().unwrap_or_default().to_lowercase();
-    let is_store = code.split(['.', '>', '-', '_', '$', ':', '@']).any(|word| {
+    let is_store = code.split(['.', '>', '-', '$', ':', '@']).any(|name| {
+        let word = name.trim_end_matches('_').rsplit('_').next().unwrap_or(name);
         is_in(STORES, word)
             || ["repository", "repo", "dao", "mapper"]
                 .iter()

@@ -17,6 +17,7 @@ pub(super) struct FileDiff<'d> {
     /// As written, with any `a/` or `b/`. Unset for a file that is created or deleted.
     pub paths: [Option<String>; 2],
     pub hunks: Vec<Hunk<'d>>,
+    pub is_rename: bool,
 }
 
 #[derive(Debug)]
@@ -38,15 +39,15 @@ pub(super) fn parse(text: &str) -> Result<Vec<FileDiff<'_>>, DiffError> {
         if let Some(pair) = line.strip_prefix("diff --git ") {
             // A rename, a change of mode or a binary file has no other header.
             let (old, new) = pair.split_at(pair.find(" b/").or(pair.rfind(' ')).unwrap_or(0));
-            files.push(FileDiff { paths: [path(old), path(new)], hunks: Vec::new() });
+            files.push(FileDiff { paths: [path(old), path(new)], ..FileDiff::default() });
             has_header = true;
         } else if let Some(old) = line.strip_prefix("--- ")
             && let Some((_, new)) = lines.next_if(|(_, next)| next.starts_with("+++ "))
         {
-            if std::mem::take(&mut has_header) {
-                files.pop();
-            }
-            files.push(FileDiff { paths: [path(old), path(&new[4..])], hunks: Vec::new() });
+            let header = files.pop_if(|_| std::mem::take(&mut has_header)).unwrap_or_default();
+            files.push(FileDiff { paths: [path(old), path(&new[4..])], ..header });
+        } else if let Some(file) = files.last_mut().filter(|_| line.starts_with("rename from ")) {
+            file.is_rename = true;
         } else if let Some(file) = files.last_mut().filter(|_| line.starts_with("@@")) {
             let (starts, mut left) = hunk_header(line).ok_or(DiffError::BadHunk(number))?;
             let mut hunk = Hunk { starts, lines: Vec::new() };

@@ -79,7 +79,10 @@ fn a_diff_counts_the_same_before_and_after_it_is_applied() {
     let shifted = format!("# one\n# two\n{MONEY}");
     for text in [MONEY.to_owned(), MONEY.replace("x * RATE", "x * RATE + 1"), shifted] {
         fixture.commit("Change", &[("money.py", &text)]);
-        for diff in diffs.iter().flat_map(|diff| [diff.clone(), diff.replace('\n', "\r\n")]) {
+        for diff in diffs
+            .iter()
+            .flat_map(|diff| ["\n", "\r\n", "\r"].map(|ending| diff.replace('\n', ending)))
+        {
             let impact = of_diff(&fixture, &diff).unwrap();
             assert_eq!(callers(&impact), [("Cart.total", 1), ("helper", 2), ("test_total", 3)]);
         }
@@ -92,6 +95,14 @@ fn calls_of_a_removed_function_are_found() {
     fixture.commit("Remove", &[("money.py", MONEY.split("\ndef round_up").next().unwrap())]);
     let impact = of_diff(&fixture, &fixture.git(&["show"])).unwrap();
     assert_eq!((callers(&impact), impact.level), (vec![("label", 1)], Level::Medium));
+}
+
+#[test]
+fn a_move_is_never_low() {
+    let fixture = Fixture::new(SHOP);
+    fixture.git(&["mv", "money.py", "cash.py"]);
+    let impact = of_diff(&fixture, &fixture.git(&["diff", "--cached"])).unwrap();
+    assert_eq!(impact.level, Level::Medium);
 }
 
 #[test]
