@@ -28,8 +28,24 @@ Row = dict[str, Any]
 Floats = NDArray[np.float64]
 
 WEIGHTS = Path(__file__).resolve().parent.parent / "crates/source/src/locate/weights.json"
-CANDIDATES = 150
-SHRINKAGE = 1.0
+CANDIDATES = 80
+
+# Evidence is drawn towards this weight, not to nothing: a signal that these bugs rarely show, or
+# that another repeats here, must still count in a repository where it is all there is.
+USUAL_WEIGHT = 0.1
+SHRINKAGE = 2.0
+
+# The most that each kind of negative evidence may weigh; the labels hold too few cases to tell.
+CEILINGS = {
+    "AgainstMock": -2.5,
+    "AgainstGenerated": -2.0,
+    "AgainstDeprecated": -1.5,
+    "AgainstVendored": -1.0,
+    "AgainstReverted": -1.0,
+}
+
+# Likewise the least, for resource keys: libraries have none, and applications many.
+FLOORS = {"Linked.Identifier": 0.8}
 
 # The labels never name configuration, so a fit would rule it out altogether.
 FIXED = {"AgainstNotCode": -1.0}
@@ -41,6 +57,7 @@ LATE = (
     "BesideSuspects",
     "Call",
     "BestFunction",
+    "FunctionsTogether",
     "MemberNamed",
     "FormatString",
     "QuotedCode",
@@ -52,7 +69,7 @@ def read_rows(path: Path) -> list[Row]:
 
 
 def dump(args: argparse.Namespace) -> None:
-    clones = dict(pair.split("=") for pair in args.clone_name)
+    clones: dict[str, str] = dict(pair.split("=") for pair in args.clone_name)
     environment = {"PATH": os.environ["PATH"], "WHODUNIT_HOME": str(args.scratch / "state")}
     args.scratch.mkdir(parents=True, exist_ok=True)
     report = args.scratch / "report"
@@ -60,7 +77,7 @@ def dump(args: argparse.Namespace) -> None:
         with (args.scratch / labels.name).open("w") as out:
             for bug in read_rows(labels):
                 report.write_text(bug.pop("report"))
-                name = clones.get(bug["repo"], bug["repo"]).replace("/", "+")
+                name = clones.get(bug["repo"], str(bug["repo"])).replace("/", "+")
                 command = [args.bin, "locate", report, "--repo", args.clones / name / "repo"]
                 command += ["--rev", bug["base_commit"], f"-n{CANDIDATES}", "--signals", "--json"]
                 ranking = json.loads(subprocess.check_output(command, env=environment))
@@ -96,8 +113,8 @@ def bounds(name: str) -> tuple[float, float]:
     if name in FIXED:
         return FIXED[name], FIXED[name]
     if name.startswith("Against"):
-        return -np.inf, -0.5
-    return (-np.inf if name.startswith("Prior") else 0.0), np.inf
+        return -np.inf, CEILINGS.get(name, -0.5)
+    return (-np.inf if name.startswith("Prior") else FLOORS.get(name, 0.0)), np.inf
 
 
 def train(data: Sequence[Choice], names: Sequence[str], unused: Sequence[str] = ()) -> Floats:
@@ -118,7 +135,10 @@ def train(data: Sequence[Choice], names: Sequence[str], unused: Sequence[str] = 
     lengths = np.array([len(block) for block in blocks])
     starts = np.cumsum(lengths) - lengths
     # Tests and the like are never the answer, and shrinking would only let them back in.
-    shrinkage = np.array([0.1 if name.startswith("Against") else 1.0 for name in names]) * SHRINKAGE
+    shrinkage = np.array([0.1 if name.startswith("Against") else SHRINKAGE for name in names])
+    usual = np.array(
+        [0.0 if name.startswith(("Against", "Prior")) else USUAL_WEIGHT for name in names]
+    )
 
     def loss(weights: Floats) -> tuple[float, Floats]:
         scores = signals @ weights
@@ -126,10 +146,14 @@ def train(data: Sequence[Choice], names: Sequence[str], unused: Sequence[str] = 
         totals = np.add.reduceat(np.exp(scores), starts)
         pull = np.exp(scores) * np.repeat(shares / totals, lengths)
         pull[starts] -= shares
-        value = shares @ (np.log(totals) - scores[starts]) + shrinkage @ weights**2
-        return float(value), signals.T @ pull + 2 * shrinkage * weights
+        value = shares @ (np.log(totals) - scores[starts]) + shrinkage @ (weights - usual) ** 2
+        return float(value), signals.T @ pull + 2 * shrinkage * (weights - usual)
 
-    limits = [(0.0, 0.0) if name.startswith(tuple(unused)) else bounds(name) for name in names]
+    is_used = [name in FIXED or signals[:, at].any() for at, name in enumerate(names)]
+    limits = [
+        bounds(name) if used and not name.startswith(tuple(unused)) else (0.0, 0.0)
+        for name, used in zip(names, is_used, strict=True)
+    ]
     start = np.array([np.clip(0.0, low, high) for low, high in limits])
     found = minimize(loss, start, jac=True, bounds=limits, method="L-BFGS-B", tol=1e-7)
     return np.asarray(found.x, dtype=np.float64)
@@ -140,12 +164,16 @@ def rescore_files(files: Choice, functions: Choice, weights: Floats, column: int
     scores = files.signals @ weights
     by_path = dict(zip(files.keys, scores - np.logaddexp.reduce(scores), strict=True))
     lowest = min(by_path.values())
-    functions.signals[:, column] = [by_path.get(key.split("::")[0], lowest) for key in functions.keys]
+    functions.signals[:, column] = [
+        by_path.get(key.split("::")[0], lowest) for key in functions.keys
+    ]
 
 
 def fit(args: argparse.Namespace) -> None:
     bugs = [bug for path in args.dumps for bug in read_rows(path)]
-    rankings = (ranked for bug in bugs for ranked in bug["ranking"]["files"] + bug["ranking"]["functions"])
+    rankings = (
+        ranked for bug in bugs for ranked in bug["ranking"]["files"] + bug["ranking"]["functions"]
+    )
     names = sorted({name for ranked in rankings for name in ranked["signals"]})
     files, functions = choices(bugs, "files", names), choices(bugs, "functions", names)
 
@@ -165,26 +193,46 @@ def fit(args: argparse.Namespace) -> None:
                     counts = hits.setdefault(one.bug["set"], {}).setdefault(f"{level}@{top}", [])
                     counts.append(one.is_hit(weights, top))
     for name, counts_of in sorted(hits.items()):
-        figures = {key: round(100 * sum(counts) / len(counts), 1) for key, counts in counts_of.items()}
+        figures = {
+            key: round(100 * sum(counts) / len(counts), 1) for key, counts in counts_of.items()
+        }
         print(json.dumps({"set": name, "held_out": "repository"} | figures))
 
-    fitted = zip(("shortlist", "file", "function"), (train(files, names, LATE), *train_without(None)), strict=True)
+    fitted = zip(
+        ("shortlist", "file", "function"),
+        (train(files, names, LATE), *train_without(None)),
+        strict=True,
+    )
     table = {
-        model: {name: round(weight, 2) for name, weight in zip(names, weights, strict=True) if round(weight, 2)}
+        model: {
+            name: round(weight, 2)
+            for name, weight in zip(names, weights, strict=True)
+            if round(weight, 2)
+        }
         for model, weights in fitted
     }
     args.out.write_text(json.dumps(table, indent=2) + "\n")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     commands = parser.add_subparsers(required=True)
     dumping = commands.add_parser("dump")
     dumping.add_argument("labels", nargs="+", type=Path)
     dumping.add_argument("--bin", type=Path, required=True)
     dumping.add_argument("--clones", type=Path, required=True, help="holds OWNER+NAME/repo")
-    dumping.add_argument("--clone-name", action="append", default=[], metavar="REPO=OTHER", help="REPO's clone is OTHER")
-    dumping.add_argument("--scratch", type=Path, required=True, help="gets a dump for each labels file")
+    dumping.add_argument(
+        "--clone-name",
+        action="append",
+        default=[],
+        metavar="REPO=OTHER",
+        help="REPO's clone is OTHER",
+    )
+    dumping.add_argument(
+        "--scratch", type=Path, required=True, help="gets a dump for each labels file"
+    )
     dumping.set_defaults(run=dump)
     fitting = commands.add_parser("fit")
     fitting.add_argument("dumps", nargs="+", type=Path)

@@ -26,7 +26,7 @@ QUERIES = [
     ("regex", [r"spin_lock_irqsave\(&.*->wait"]),
     ("regex", [r"(tcp|udp)_(send|recv)msg"]),
     ("ignoring case", ["-i", "hello world"]),
-    ("ignoring case", ["-i", "out of memory: kill"]),
+    ("ignoring case", ["-i", "invalid opcode"]),
     ("no literal", [r"[A-Z]{12}[0-9]{4}"]),
     ("no literal", [r"\w{20}\s+\w{20}\s+\w{20}"]),
 ]
@@ -61,7 +61,9 @@ class Bench:
     def once(self, command: Command) -> dict[str, float]:
         started = time.monotonic()
         quiet = subprocess.DEVNULL
-        child = subprocess.Popen(command, cwd=self.tree, env=self.environment, stdout=quiet, stderr=quiet)
+        child = subprocess.Popen(
+            command, cwd=self.tree, env=self.environment, stdout=quiet, stderr=quiet
+        )
         _, status, usage = os.wait4(child.pid, 0)
         if status:
             raise SystemExit(f"{shlex.join(command)} failed")
@@ -73,7 +75,14 @@ class Bench:
 
     def median_ms(self, command: Command, runs: int) -> float:
         export = self.scratch / "times.json"
-        options = ["-N", "--style=none", "--output=pipe", "--warmup=1", f"--runs={runs}", f"--export-json={export}"]
+        options = [
+            "-N",
+            "--style=none",
+            "--output=pipe",
+            "--warmup=1",
+            f"--runs={runs}",
+            f"--export-json={export}",
+        ]
         self.run(["hyperfine", *options, shlex.join(command)])
         return round(1000 * float(json.loads(export.read_text())["results"][0]["median"]), 1)
 
@@ -92,7 +101,12 @@ class Bench:
         found = set(self.run(ours).splitlines())
         places = [{tuple(line.split(b":")[:2]) for line in lines} for lines in (found, expected)]
         runs = 3 if kind == "no literal" else 15
-        row = {"kind": kind, "query": shlex.join(arguments), "lines": len(found), "same": places[0] == places[1]}
+        row = {
+            "kind": kind,
+            "query": shlex.join(arguments),
+            "lines": len(found),
+            "same": places[0] == places[1],
+        }
         row |= {"whodunit_ms": self.median_ms(ours, runs), "ripgrep_ms": self.median_ms(ripgrep, 3)}
         if kind != "no literal":
             row["csearch_ms"] = self.median_ms(["csearch", "-n", *arguments], runs)

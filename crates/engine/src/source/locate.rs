@@ -1,33 +1,110 @@
 //! Ranks files and functions for a report.
 
-use whodunit_case::Frame;
+use std::io::Read;
+
+use whodunit_case::{Format, Report};
+use whodunit_reports::{Knowledge, ReadError};
 use whodunit_source::{Error as SourceError, Glossary, Ranking, Request, Snapshot};
 
-use super::Scope;
-use crate::{Context, Result};
+use super::{Scope, frames_of};
+use crate::{Context, Result, cases};
 
 const GLOSSARY: &str = ".whodunit/glossary.toml";
 
+/// A longer input is a log, of which only the crash counts.
+const MAX_PROSE_BYTES: usize = 256 << 10;
+const LOG_LINES: usize = 20;
+
 pub struct LocateInput {
-    pub text: String,
+    pub subject: Subject,
     pub scope: Scope,
     pub limit: usize,
     pub with_signals: bool,
 }
 
-pub fn locate(context: &Context, input: &LocateInput) -> Result<Ranking> {
-    let snapshots = input.scope.snapshots(context)?;
-    context.redacted(&rank(context, &snapshots, &input.text, &[], input.limit, input.with_signals)?)
+pub enum Subject {
+    /// An id, or the start of one.
+    Case(String),
+    Bytes(Box<dyn Read>),
 }
 
+pub fn locate(context: &Context, input: LocateInput) -> Result<Ranking> {
+    let mut partial = Vec::new();
+    let (report, prose) = match input.subject {
+        Subject::Case(id) => (cases::show(context, &id)?.report, None),
+        Subject::Bytes(bytes) => read(bytes, &mut partial)
+            .map_err(|error| SourceError::Invalid(format!("cannot read the report: {error}")))?,
+    };
+    let resolution = input.scope.resolve(context, &report)?;
+    let mut snapshots: Vec<_> =
+        resolution.chosen.into_iter().map(|chosen| chosen.snapshot).collect();
+    if snapshots.is_empty() {
+        snapshots = input.scope.snapshots(context)?;
+    }
+    let mut ranking =
+        rank(context, &snapshots, &report, prose.as_deref(), input.limit, input.with_signals)?;
+    ranking.partial.extend(resolution.warnings.into_iter().chain(partial));
+    context.redacted(&ranking)
+}
+
+/// The input's report, and its text where a person wrote around the trace.
+fn read(
+    mut bytes: impl Read,
+    partial: &mut Vec<String>,
+) -> std::result::Result<(Report, Option<String>), ReadError> {
+    let mut start = Vec::new();
+    bytes.by_ref().take(MAX_PROSE_BYTES as u64).read_to_end(&mut start)?;
+    let found = whodunit_reports::read(start.as_slice().chain(bytes), &Knowledge::default())?;
+    let text = whodunit_reports::decode(&start);
+    let is_prose = start.len() < MAX_PROSE_BYTES
+        && !text.contains('\0')
+        && !text.trim_start().starts_with('{');
+    if found.len() > 1 && !is_prose {
+        partial.push(format!(
+            "the input holds {} distinct crashes, of which the first was used",
+            found.len()
+        ));
+    }
+    let first = found.into_iter().next().ok_or(ReadError::Empty)?;
+    let prose = match first.report.format {
+        Format::Text => None,
+        // The first line weighs most, and that of a trace says nothing.
+        _ if first.line <= 1 => Some(format!("{}\n{text}", headline(&first.report))),
+        _ => Some(text.into_owned()),
+    };
+    Ok((first.report, prose.filter(|_| is_prose)))
+}
+
+fn headline(report: &Report) -> String {
+    let cause = report.causes.last().map(|cause| (&cause.kind, &cause.message));
+    let error = report.error.as_ref().map(|error| (&error.kind, &error.message));
+    let words =
+        cause.or(error).into_iter().flat_map(|(kind, message)| [kind].into_iter().chain(message));
+    words.chain(&report.abort_message).map(String::as_str).collect::<Vec<_>>().join(": ")
+}
+
+/// What a report says besides its frames.
+fn words_of(report: &Report) -> String {
+    let messages = report
+        .error
+        .iter()
+        .map(|error| &error.message)
+        .chain(report.causes.iter().map(|cause| &cause.message));
+    let logs = report.logs.iter().rev().take(LOG_LINES).map(|line| &line.text);
+    let lines = messages.flatten().chain(&report.text).chain(logs).cloned();
+    [headline(report)].into_iter().chain(lines).collect::<Vec<_>>().join("\n")
+}
+
+/// `prose` is the text around the report's trace, the trace included. The result is not redacted.
 pub(crate) fn rank(
     context: &Context,
     snapshots: &[Snapshot],
-    text: &str,
-    frames: &[Frame],
+    report: &Report,
+    prose: Option<&str>,
     limit: usize,
     with_signals: bool,
 ) -> Result<Ranking> {
+    let (text, frames) = (prose.map_or_else(|| words_of(report), str::to_owned), frames_of(report));
     let mut glossary = context.config().source.glossary.clone();
     let mut unread = Vec::new();
     for snapshot in snapshots {
@@ -41,7 +118,8 @@ pub(crate) fn rank(
             )),
         }
     }
-    let request = Request { text, frames, glossary: &glossary, limit, with_signals };
+    let request =
+        Request { text: &text, frames: &frames, glossary: &glossary, limit, with_signals };
     let mut ranking = whodunit_source::locate(&context.index(), snapshots, &request)?;
     ranking.partial.extend(unread);
     Ok(ranking)

@@ -8,14 +8,18 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use itertools::Itertools;
 use serde::Deserialize;
+use whodunit_case::{Frame, Report};
 pub use whodunit_source::{
     Arguments, FileMatches, GitOption, Grep, Limits, Line, Progress, Ranked, Ranking, Syntax, Verb,
     Wanted,
 };
-use whodunit_source::{Error as SourceError, Glossary, Index, Mirrors, Repository, Snapshot};
+use whodunit_source::{
+    Error as SourceError, Glossary, Index, Mirrors, Repository, Resolution, Snapshot, Sources,
+};
 
-pub use self::locate::{LocateInput, locate};
+pub use self::locate::{LocateInput, Subject, locate};
 pub use self::search::{Found, Listed, Printed, Query, git, grep, list};
 use crate::{Context, Result};
 
@@ -69,23 +73,45 @@ impl Scope {
         if repositories.is_empty() {
             repositories = context.open_mirrors()?;
         }
-        let (mut snapshots, mut unknown) = (Vec::new(), None);
-        for repository in &repositories {
-            match self.snapshot(context, repository) {
-                Ok(snapshot) => snapshots.push(snapshot),
-                Err(error) => unknown = unknown.or(Some(error)),
-            }
+        if repositories.is_empty() {
+            return Err(SourceError::NoRepository.into());
         }
-        match unknown {
-            Some(error) => Err(error.into()),
-            None if snapshots.is_empty() => Err(SourceError::NoRepository.into()),
-            None => Ok(snapshots),
+        let sources =
+            Sources { releases: context.config().source.releases.clone(), ..Sources::default() };
+        let snapshot = |repository: &Repository| match &self.rev {
+            Some(rev) => Ok(repository.snapshot_at(sources.revision(repository, rev)?.commit)),
+            None => repository.snapshot(None),
+        };
+        let (found, unknown): (Vec<_>, Vec<SourceError>) =
+            repositories.iter().map(snapshot).partition_result();
+        // A commit is in one repository of many, so only those that the user named must have it.
+        match unknown.into_iter().next() {
+            Some(error) if found.is_empty() || !self.repos.is_empty() => Err(error.into()),
+            _ => Ok(found),
         }
     }
 
-    fn snapshot(&self, _: &Context, repository: &Repository) -> whodunit_source::Result<Snapshot> {
-        repository.snapshot(self.rev.as_deref())
+    /// The repositories that a report's stacks cross, each at the commit that ran. There may be none.
+    pub(crate) fn resolve(&self, context: &Context, report: &Report) -> Result<Resolution> {
+        let Settings { modules, releases, .. } = &context.config().source;
+        let modules = modules
+            .iter()
+            .map(|(glob, name)| Ok((glob.clone(), context.repository(name.as_ref())?)));
+        let sources = Sources {
+            given: self.repositories(context)?,
+            mirrors: context.open_mirrors()?,
+            modules: modules.collect::<Result<_>>()?,
+            releases: releases.clone(),
+        };
+        Ok(sources.resolve(&report.process, &frames_of(report), self.rev.as_deref())?)
     }
+}
+
+/// The frames that bear on the fault, innermost first: the original cause's lead.
+fn frames_of(report: &Report) -> Vec<Frame> {
+    let causes = report.causes.iter().rev().flat_map(|cause| &cause.frames);
+    let related = report.related.iter().flat_map(|stack| &stack.frames);
+    causes.chain(report.faulting_frames()).chain(related).cloned().collect()
 }
 
 /// `None` keeps a limit at its default.

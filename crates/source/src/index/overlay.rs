@@ -84,7 +84,7 @@ impl Overlay {
     ) -> Result<Option<Self>> {
         let name = path.file_name().unwrap_or_default().as_encoded_bytes();
         let base = ObjectId::from_hex(name).map_err(|_| Error::DamagedIndex(path.to_owned()))?;
-        let Some(changes) = changes(objects, Some(base), tree, MAX_CHANGED_FILES)? else {
+        let Some(changes) = changes(objects, base, tree, MAX_CHANGED_FILES)? else {
             return Ok(None);
         };
         let view = View::open(path, segments)?;
@@ -145,7 +145,7 @@ impl Overlay {
             added.iter().map(|file| view.position(&file.path)).collect::<Result<Vec<_>>>()?;
         let mut added = positions.into_iter().zip(added).peekable();
         let mut hidden = self.hidden.iter().peekable();
-        let mut candidates = Vec::new();
+        let (mut candidates, wants_all) = (Vec::new(), *query == Query::EVERYTHING);
         for (number, place) in view.places()?.enumerate() {
             while let Some((_, file)) = added.next_if(|&(position, _)| position == number) {
                 candidates.push(direct(file));
@@ -159,9 +159,7 @@ impl Overlay {
                 Place::Text { segment, chunks: all_chunks } => {
                     let may_match = |chunk: &u32| selected[segment].contains(*chunk);
                     // An empty file has no chunk, yet a query for everything must list it.
-                    if all_chunks.clone().any(|chunk| may_match(&chunk))
-                        || *query == Query::EVERYTHING
-                    {
+                    if all_chunks.clone().any(|chunk| may_match(&chunk)) || wants_all {
                         let chunks = all_chunks.clone().filter(may_match).collect();
                         let segment = &view.segments[segment];
                         candidates.push(Candidate::Indexed(IndexedFile {

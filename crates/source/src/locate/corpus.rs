@@ -94,11 +94,6 @@ fn document<'a>(file: &File, role: Role, bag: Bag<'a>, tokenizer: &mut Tokenizer
         evidence.flag(Clue::AgainstGenerated, true);
     }
     evidence.flag(Clue::AgainstDeprecated, bag.is_deprecated());
-    evidence.flag(Clue::PriorHeader, matches!(roles::extension(&file.path), ".h" | ".hpp"));
-    evidence.flag(Clue::PriorIndexFile, roles::is_index_file(&file.path));
-    evidence.flag(Clue::PriorNoDefinitions, role.is_code && bag.definitions() == 0);
-    evidence.values[Clue::PriorDefinitions] = (bag.definitions() as f32).ln_1p() / 5.0;
-    evidence.values[Clue::PriorDepth] = (file.path.matches('/').count() as f32).ln_1p();
     document
 }
 

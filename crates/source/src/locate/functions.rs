@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::corpus::{Corpus, in_parallel, text_of};
@@ -9,7 +10,7 @@ use super::lexical::{self, Document, Rarity};
 use super::places::Place;
 use super::quotes::{self, Quote};
 use super::report::{Query, Source, Zone};
-use super::signals::{Clue, Evidence, Signal};
+use super::signals::{Clue, Evidence, Signal, Values, softmax};
 use super::words::{Bag, Field, Term, Tokenizer, join};
 use crate::syntax::{self, Kind};
 use crate::{Index, Snapshot};
@@ -101,6 +102,25 @@ pub(super) fn examine(
         credit_file(&mut corpus.documents[function.file].evidence, function, &document.evidence);
     }
     Functions { all, documents, rarity }
+}
+
+impl Functions {
+    pub(super) fn credit_files(&self, corpus: &mut Corpus, weights: &Values) {
+        let own = |Document { evidence, .. }: &Document| {
+            evidence.values.dot(weights) - evidence.values[Clue::File] * weights[Clue::File]
+        };
+        let shares = softmax(&self.documents.iter().map(own).collect::<Vec<_>>());
+        let mut totals = FxHashMap::<usize, f32>::default();
+        self.all
+            .iter()
+            .zip(shares)
+            .for_each(|(function, share)| *totals.entry(function.file).or_default() += share);
+        let best = totals.values().copied().fold(f32::MIN_POSITIVE, f32::max);
+        for (file, total) in totals {
+            corpus.documents[file].evidence.values[Clue::FunctionsTogether] =
+                2.0 * (total / best).sqrt();
+        }
+    }
 }
 
 fn outline(path: &str, text: &str, tokenizer: &mut Tokenizer) -> Vec<Function> {

@@ -11,7 +11,7 @@ use super::words::{Field, Term, Tokenizer, hash, is_filler, tokens};
 use crate::snapshot::changes::changes;
 use crate::{Derived, Index, Objects, Result, Snapshot};
 
-const KIND: &str = "commits-1";
+const KIND: &str = "commits-4";
 const MAX_COMMITS: usize = 6000;
 
 /// A commit that changes more is a sweep, and says nothing of any one file.
@@ -78,6 +78,20 @@ pub(super) fn describe(id: ObjectId, objects: &Objects) -> String {
     )
 }
 
+/// The numbers in `#123`, `/pull/123` and `/issues/123`.
+pub(super) fn tickets(text: &str) -> impl Iterator<Item = &str> {
+    let signs = ["#", "/pull/", "/issues/", "/ticket/", "/merge_requests/"];
+    let numbers = signs.into_iter().flat_map(move |sign| text.split(sign).skip(1));
+    let numbers =
+        numbers.filter_map(|after| after.split(|next: char| !next.is_ascii_alphanumeric()).next());
+    // A small number is more likely a frame's or a step's.
+    numbers.filter(|number| number.len() > 2 && number.bytes().all(|byte| byte.is_ascii_digit()))
+}
+
+pub(super) fn ticket_term(number: &str) -> Term {
+    hash(&format!("#{number}"))
+}
+
 fn parse<'a>(id: ObjectId, objects: &Objects, buffer: &'a mut Vec<u8>) -> Result<CommitRef<'a>> {
     Ok(CommitRef::from_bytes(objects.read(id, buffer)?, id.kind())?)
 }
@@ -122,7 +136,10 @@ impl Commit {
         let parsed = parse(id, objects, &mut buffer)?;
         let mut commit = Self::without_details(id, &parsed);
         let before = commit.parents.first().map(|&parent| objects.tree_of(parent)).transpose()?;
-        let changed = changes(objects, before, parsed.tree(), MAX_FILES)?.unwrap_or_default();
+        // A first commit adds everything, related or not.
+        let changed =
+            before.map(|before| changes(objects, before, parsed.tree(), MAX_FILES)).transpose()?;
+        let changed = changed.flatten().unwrap_or_default();
         commit.files = changed.iter().map(|change| hash(&change.path)).collect();
 
         let message = String::from_utf8_lossy(parsed.message);
@@ -142,6 +159,7 @@ impl Commit {
                 .terms
                 .extend((token.words.len() > 1).then(|| Field::Identifier.key(token.whole)));
         }
+        commit.terms.extend(tickets(&subject).map(ticket_term));
         commit.terms.sort_unstable();
         commit.terms.dedup();
         cache.put(id, commit.encode());

@@ -113,14 +113,20 @@ pub(super) fn score(documents: &mut [Document], terms: &Terms) -> Rarity {
         let mut sums = [[0.0; Zone::ALL.len()]; Field::ALL.len()];
         for &(term, count) in &document.hits {
             let (term, field) = (term as usize, terms.all[term as usize].field);
+            // A name that is also an everyday word of the project says less.
+            let usage = terms.all[term].usage.map_or(1.0, |usage| rarity.0[usage as usize]);
             let rarity = rarity.0[term];
             let worth = match field {
-                Field::Word | Field::DefinedWord => rarity * saturated(count.into(), length),
+                Field::Word | Field::DefinedWord => {
+                    (rarity * usage).sqrt() * saturated(count.into(), length)
+                }
                 Field::Pair | Field::Identifier => {
                     rarity * rarity * saturated(count.into(), length.sqrt())
                 }
-                Field::Message | Field::Defined | Field::Name => rarity.powi(3),
-                Field::NameWord | Field::NamePair | Field::ParentWord => rarity,
+                Field::Message | Field::Defined | Field::Name => {
+                    rarity * rarity * usage.min(rarity)
+                }
+                Field::NameWord | Field::NamePair | Field::ParentWord => (rarity * usage).sqrt(),
             };
             sums[field as usize]
                 .iter_mut()
@@ -149,7 +155,32 @@ pub(super) fn score(documents: &mut [Document], terms: &Terms) -> Rarity {
     for (zone, field) in matches() {
         scale(documents, Signal::Match(zone, field), DAMPING);
     }
+    score_likelihood(documents, terms, usual_length);
     rarity
+}
+
+/// Query likelihood with Dirichlet smoothing. Unlike BM25 it keeps rewarding a word that a
+/// document is full of, which tells the file about a thing from those that use it.
+fn score_likelihood(documents: &mut [Document], terms: &Terms, usual_length: f32) {
+    let (mut uses, mut words) = (vec![0.5; terms.all.len()], 1.0);
+    for document in documents.iter().filter(|document| document.is_typical) {
+        document.hits.iter().for_each(|&(term, count)| uses[term as usize] += f32::from(count));
+        words += document.bag.length() as f32;
+    }
+    for document in documents.iter_mut() {
+        let length = document.bag.length() as f32 + usual_length / 3.0;
+        for &(number, count) in &document.hits {
+            let term = &terms.all[number as usize];
+            if term.field == Field::Word {
+                let lift = f32::from(count) / length / (uses[number as usize] / words);
+                let worth = (lift / 2.0).ln_1p() / 2.0;
+                document.evidence.values[Clue::TitleLikelihood] += worth * term.weight(Zone::Title);
+                document.evidence.values[Clue::ReportLikelihood] += worth * term.overall_weight();
+            }
+        }
+    }
+    scale(documents, Clue::TitleLikelihood.into(), DAMPING);
+    scale(documents, Clue::ReportLikelihood.into(), DAMPING);
 }
 
 /// Makes a signal a share of its best value among typical documents, plus `damping`.

@@ -76,7 +76,13 @@ pub(super) fn add_linked_terms(
                 if token.words.len() > 1 && terms.find(Field::Identifier.key(token.whole)).is_none()
                 {
                     let spelling = format!("{name} ({})", terms.all[term].spelling);
-                    linked.push((token.whole, worths[term].min(3.0) / 2.0, spelling));
+                    // The name beside a message is its key; beside a name there are many kinds.
+                    let is_key = terms.all[term].field == Field::Message;
+                    linked.push((
+                        token.whole,
+                        if is_key { 4.0 } else { worths[term].min(3.0) / 6.0 },
+                        spelling,
+                    ));
                 }
             }
         }

@@ -127,15 +127,16 @@ fn rank(
     );
     let mut corpus = corpus?;
     let mut past = Past::new(commits, &corpus);
-    let mut query = Query::read(text, request, &mut tokenizer);
+    past.mark_activity(&mut corpus);
+    past.mark_named(&mut corpus, text);
+    let mut query = Query::read(text, &report::templates(snapshot), request, &mut tokenizer);
 
     corpus.find_terms(&query.terms);
     links::add_linked_terms(&corpus, &mut query.terms, &objects, &mut tokenizer);
     corpus.find_terms(&query.terms);
+    past.mark_similar(&mut corpus, &mut query.terms);
     let rarity = lexical::score(&mut corpus.documents, &query.terms);
     let places = places::mark(&mut corpus, &query.mentions);
-    past.mark_activity(&mut corpus);
-    past.mark_similar(&mut corpus, &query.terms);
     let first = scores(&corpus.documents, &weights.shortlist);
     neighbours::follow_tests(&mut corpus, &past, &first);
     neighbours::follow_suspects(&mut corpus, &past, &first);
@@ -146,6 +147,8 @@ fn rank(
         functions::examine(index, snapshot, &mut corpus, &shortlist, &query, &places);
     let suspicion = function_probabilities(&mut functions, &corpus, weights);
     calls::mark(&mut functions, &suspicion, &mut corpus);
+    calls::mark_definers(&functions, &suspicion, &mut corpus);
+    functions.credit_files(&mut corpus, &weights.function);
     let suspicion = function_probabilities(&mut functions, &corpus, weights);
 
     let file_scores = scores(&corpus.documents, &weights.file);
@@ -175,7 +178,7 @@ fn rank(
             file,
             document,
             probabilities[file],
-            reasons::explain(document, &weights.file, terms, &rarity),
+            reasons::explain(document, document, &weights.file, terms, &rarity),
         )
     });
     let mut seen = rustc_hash::FxHashSet::default();
@@ -184,7 +187,8 @@ fn rank(
         .filter(|&at| seen.insert((functions.all[at].file, &functions.all[at].name)));
     let ranked_functions = distinct.take(request.limit).map(|at| {
         let (function, document) = (&functions.all[at], &functions.documents[at]);
-        let reason = reasons::explain(document, &weights.function, terms, &functions.rarity);
+        let file = &corpus.documents[function.file];
+        let reason = reasons::explain(document, file, &weights.function, terms, &functions.rarity);
         let (name, line) = (Some(function.name.clone()), Some(*function.lines.start()));
         Ranked { name, line, ..ranked(function.file, document, suspicion[at], reason) }
     });

@@ -3,13 +3,16 @@
 use rustc_hash::FxHashMap;
 
 use super::corpus::Corpus;
-use super::history::Commit;
+use super::history::{Commit, ticket_term, tickets};
 use super::lexical::{rarity, saturated, scale};
 use super::report::{Terms, Zone};
 use super::signals::{Clue, best_first};
 use super::words::hash;
 
 const SIMILAR_COMMITS: usize = 60;
+const MAX_NAMED: usize = 32;
+/// Fewer messages do not tell which words are everyday ones.
+const MIN_COMMITS_FOR_SALIENCE: usize = 200;
 /// A revert among this many of the newest commits counts against the files that it touched.
 const RECENT_COMMITS: usize = 150;
 
@@ -50,7 +53,7 @@ impl Past {
         {
             for &file in files {
                 let values = &mut corpus.documents[file].evidence.values;
-                let share = (files.len() as f32).sqrt().recip();
+                let share = f32::from(!commit.is_revert()) / (files.len() as f32).sqrt();
                 self.changes[file] += 1.0;
                 values[Clue::OftenChanged] += share;
                 values[Clue::OftenFixed] += share * f32::from(commit.is_fix());
@@ -68,7 +71,7 @@ impl Past {
         }
     }
 
-    pub(super) fn mark_similar(&mut self, corpus: &mut Corpus, terms: &Terms) {
+    pub(super) fn mark_similar(&mut self, corpus: &mut Corpus, terms: &mut Terms) {
         let hits: Vec<Vec<_>> = self
             .commits
             .iter()
@@ -79,8 +82,8 @@ impl Past {
         let worths: Vec<_> = terms
             .all
             .iter()
-            .zip(holders)
-            .map(|(term, holders)| {
+            .zip(&holders)
+            .map(|(term, &holders)| {
                 let zones = [
                     (Zone::Title, 2.0),
                     (Zone::Named, 0.7),
@@ -91,9 +94,16 @@ impl Past {
                     * zones.iter().map(|&(zone, share)| share * term.weight(zone)).sum::<f32>()
             })
             .collect();
+        if self.commits.len() >= MIN_COMMITS_FOR_SALIENCE {
+            for term in &mut terms.all {
+                let uses = term.usage.map_or(0, |usage| holders[usage as usize]);
+                term.salience = f32::min(0.2 + 1.5 * rarity(uses, self.commits.len()), 1.0);
+            }
+        }
         let similarity = |((commit, hits), files): ((&Commit, &Vec<u32>), &Vec<usize>)| {
             let sum: f32 = hits.iter().map(|&term| worths[term as usize]).sum();
-            sum * saturated(1.0, commit.terms.len() as f32 / 12.0) * f32::from(!files.is_empty())
+            sum * saturated(1.0, commit.terms.len() as f32 / 12.0)
+                * f32::from(!files.is_empty() && !commit.is_revert())
         };
         let scores: Vec<_> =
             self.commits.iter().zip(&hits).zip(&self.changed).map(similarity).collect();
@@ -118,6 +128,39 @@ impl Past {
                 document.evidence.values[Clue::SimilarCommits].sqrt();
         }
         scale(&mut corpus.documents, Clue::SimilarCommits.into(), 0.3);
+    }
+
+    pub(super) fn mark_named(&self, corpus: &mut Corpus, text: &str) {
+        let is_id = |word: &&str| {
+            (7..=40).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_hexdigit())
+        };
+        let words = text.split(|character: char| !character.is_ascii_alphanumeric());
+        let ids: Vec<_> = words
+            .filter(is_id)
+            .filter_map(|id| gix::hash::Prefix::from_hex(id).ok())
+            .take(MAX_NAMED)
+            .collect();
+        let numbers: Vec<_> = tickets(text).map(ticket_term).take(MAX_NAMED).collect();
+        for (commit, files) in self.commits.iter().zip(&self.changed) {
+            let has_id = ids.iter().any(|id| id.cmp_oid(&commit.id).is_eq());
+            if has_id || numbers.iter().any(|number| commit.terms.binary_search(number).is_ok()) {
+                let typical =
+                    files.iter().filter(|&&file| corpus.documents[file].is_typical).count();
+                let note = || {
+                    format!(
+                        "changed by {}, which the report refers to",
+                        commit.id.to_hex_with_len(7)
+                    )
+                };
+                for &file in files {
+                    corpus.documents[file].evidence.raise(
+                        Clue::CommitNamed,
+                        (typical.max(1) as f32).sqrt().recip(),
+                        note,
+                    );
+                }
+            }
+        }
     }
 
     /// Marks how likely each file is to change when one of `seeds`, each with its weight, does.

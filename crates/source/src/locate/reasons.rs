@@ -21,14 +21,22 @@ const AGAINST: &[(Clue, &str)] = &[
     (Clue::AgainstReverted, "its last change was reverted"),
 ];
 
+/// `file` is the document itself, or the one that it is a function of.
 pub(super) fn explain(
     document: &Document,
+    file: &Document,
     weights: &Values,
     terms: &Terms,
     rarity: &Rarity,
 ) -> String {
     let evidence = &document.evidence;
-    let contribution = |signal: Signal| evidence.values[signal] * weights[signal];
+    // Whole names and phrases overlap with words, so they weigh little, but they say more to a reader.
+    let contribution = |signal: Signal| match signal {
+        Signal::Match(_, Field::Identifier | Field::Defined | Field::Message) => {
+            evidence.values[signal] * weights[signal].max(1.5)
+        }
+        _ => evidence.values[signal] * weights[signal],
+    };
     let mut signals: Vec<_> =
         Signal::all().filter(|&signal| contribution(signal) >= MIN_CONTRIBUTION).collect();
     // What the report points at comes before what merely resembles it.
@@ -52,7 +60,9 @@ pub(super) fn explain(
             Signal::Match(zone, field) => {
                 let mut found = rarity.best_terms(document, terms, zone, field);
                 found.retain(|term| {
-                    !said.iter().any(|other: &&str| other.eq_ignore_ascii_case(term))
+                    !said
+                        .iter()
+                        .any(|other: &&str| other.to_lowercase().contains(&term.to_lowercase()))
                 });
                 found.truncate(MAX_TERMS);
                 if found.is_empty() || verbs.contains(&verb(zone, field)) {
@@ -72,7 +82,7 @@ pub(super) fn explain(
     }
     let against: Vec<_> = AGAINST
         .iter()
-        .filter(|&&(clue, _)| evidence.values[clue] > 0.0)
+        .filter(|&&(clue, _)| evidence.values[clue] + file.evidence.values[clue] > 0.0)
         .map(|&(_, words)| words)
         .collect();
     if !against.is_empty() {

@@ -190,7 +190,7 @@ pub(super) fn module_of(path: &str) -> (&str, &str) {
     module.rsplit_once('/').unwrap_or(("", module))
 }
 
-pub(super) fn is_index_file(path: &str) -> bool {
+fn is_index_file(path: &str) -> bool {
     matches!(without_extension(path).rsplit('/').next(), Some("__init__" | "mod" | "index"))
 }
 

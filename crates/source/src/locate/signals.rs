@@ -34,12 +34,17 @@ clues! {
     /// The share of the name's words that the title has.
     NameInTitle,
     NameInReport,
+    /// How much likelier the words are under its language than under the repository's.
+    TitleLikelihood,
+    ReportLikelihood,
     OwnerInTitle,
     OwnerNamed,
     FormatString,
     QuotedCode,
     SimilarCommits,
     MostSimilarCommit,
+    /// It was changed by a commit whose id or ticket number the report gives.
+    CommitNamed,
     ChangesWithSuspects,
     ChangesWithTests,
     NamedLikeTests,
@@ -50,21 +55,20 @@ clues! {
     CalledBySuspects,
     CalledIndirectly,
     CallsSuspects,
+    /// Of a file, on the shortlist or not: it defines what a suspect calls.
+    CalleeDefined,
     /// Of a file: how well its best function matches.
     BestFunctionTitle,
     BestFunctionText,
     BestFunctionName,
+    /// Of a file: the evidence for its functions, that for the file itself aside.
+    FunctionsTogether,
     /// Of a function: the log of its file's probability.
     File,
     PriorLength,
-    PriorDefinitions,
-    PriorDepth,
     PriorLanguage,
-    PriorHeader,
-    PriorIndexFile,
     PriorConstructor,
     PriorPrivate,
-    PriorNoDefinitions,
     AgainstTest,
     AgainstTestFolder,
     AgainstMock,

@@ -17,12 +17,12 @@ pub(crate) struct Change {
 /// `None` as soon as more than `limit` files differ, which gix's own walk cannot tell early.
 pub(crate) fn changes(
     objects: &Objects,
-    old: Option<ObjectId>,
+    old: ObjectId,
     new: ObjectId,
     limit: usize,
 ) -> Result<Option<Vec<Change>>> {
     let mut changes = Vec::new();
-    let mut folders = vec![Change { path: String::new(), old, new: Some(new) }];
+    let mut folders = vec![Change { path: String::new(), old: Some(old), new: Some(new) }];
     let (mut old_buffer, mut new_buffer) = (Vec::new(), Vec::new());
     while let Some(folder) = folders.pop() {
         if folder.old == folder.new {

@@ -18,7 +18,7 @@ pub(crate) fn lines(indexed: &Indexed, grep: &Grep) -> Vec<String> {
     lines.collect()
 }
 
-fn seeded(cases: u32) -> TestRunner {
+pub(crate) fn seeded(cases: u32) -> TestRunner {
     TestRunner::new(Config {
         cases,
         rng_seed: RngSeed::Fixed(7),

@@ -3,5 +3,7 @@ mod graph;
 mod grep;
 mod impact;
 mod index;
+mod locate;
 mod nulls;
 mod repository;
+mod resolve;

@@ -2,4 +2,5 @@
 
 mod cases;
 mod graph;
+mod source;
 mod support;

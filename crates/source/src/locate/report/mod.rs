@@ -6,7 +6,7 @@ mod zones;
 use rustc_hash::FxHashMap;
 
 pub(super) use self::mentions::{Mention, Source};
-pub(super) use self::zones::Zone;
+pub(super) use self::zones::{Zone, templates};
 use super::Request;
 use super::words::{Field, Lexicon, Term, Tokenizer, is_cjk, is_filler, join, parts, tokens};
 
@@ -24,6 +24,10 @@ pub(super) struct Terms {
 
 pub(super) struct QueryTerm {
     pub(super) field: Field,
+    /// The term that tells how common it is in any field: its word, or its whole identifier.
+    pub(super) usage: Option<u32>,
+    /// Lower for a word that the project's people use all the time.
+    pub(super) salience: f32,
     /// As the report spells it, for reasons.
     pub(super) spelling: String,
     /// How often it occurs in each zone.
@@ -42,9 +46,14 @@ pub(super) struct Query<'a> {
 }
 
 impl<'a> Query<'a> {
-    pub(super) fn read(text: &'a str, request: &Request, tokenizer: &mut Tokenizer) -> Self {
+    pub(super) fn read(
+        text: &'a str,
+        templates: &str,
+        request: &Request,
+        tokenizer: &mut Tokenizer,
+    ) -> Self {
         let lexicon = Lexicon::new(request.glossary, tokenizer);
-        let lines = zones::lines(text);
+        let lines = zones::lines(text, templates);
         let mut query = Self {
             terms: Terms::default(),
             mentions: mentions::find(&lines, request.frames),
@@ -110,12 +119,22 @@ impl Terms {
             let number = *self.by_key.entry(field.key(term)).or_insert_with(|| {
                 self.all.push(QueryTerm {
                     field,
+                    usage: None,
+                    salience: 1.0,
                     spelling: spelling.to_owned(),
                     counts: Default::default(),
                 });
                 self.all.len() as u32 - 1
             });
             self.all[number as usize].counts[zone as usize] += count;
+        }
+    }
+
+    fn set_usage(&mut self, fields: &[Field], term: Term, usage: Term) {
+        for field in fields {
+            if let Some(number) = self.find(field.key(term)) {
+                self.all[number as usize].usage = self.find(usage);
+            }
         }
     }
 
@@ -132,12 +151,18 @@ impl Terms {
             if !(is_prose && is_filler(text)) {
                 self.add(&[Field::Defined, Field::Name], token.whole, zone, count, text);
             }
+            let usage = match token.words[..] {
+                [word] => Field::Word.key(word),
+                _ => Field::Identifier.key(token.whole),
+            };
             for (&word, part) in token.words.iter().zip(parts(text)) {
                 if !is_filler(part) {
                     self.add(WORD, word, zone, count, part);
+                    self.set_usage(WORD, word, Field::Word.key(word));
                 }
                 words.push((word, part));
             }
+            self.set_usage(&[Field::Defined, Field::Name], token.whole, usage);
         }
         for run in (2..=4).flat_map(|length| words.windows(length)) {
             let fillers = run.iter().filter(|(_, part)| is_filler(part)).count();
@@ -214,10 +239,24 @@ impl Terms {
 }
 
 impl QueryTerm {
+    /// As [`Self::weight`], for the report as a whole.
+    pub(super) fn overall_weight(&self) -> f32 {
+        let shares = [
+            (Zone::Title, 3.0),
+            (Zone::Prose, 1.0),
+            (Zone::Named, 1.0),
+            (Zone::Code, 0.5),
+            (Zone::Trace, 0.3),
+        ];
+        let count: f32 =
+            shares.iter().map(|&(zone, share)| share * self.counts[zone as usize]).sum();
+        self.salience * 2.5 * count / (count + 4.0)
+    }
+
     /// Repeating a word adds less and less.
     pub(super) fn weight(&self, zone: Zone) -> f32 {
         let count = self.counts[zone as usize];
-        2.5 * count / (count + 1.5)
+        self.salience * 2.5 * count / (count + 1.5)
     }
 }
 

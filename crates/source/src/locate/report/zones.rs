@@ -3,9 +3,17 @@
 use std::borrow::Cow;
 
 use super::mentions;
+use crate::Snapshot;
 use crate::locate::words::{is_cjk, parts};
 
 const MAX_LINE_BYTES: usize = 4000;
+const MIN_SENTENCE_WORDS: usize = 8;
+const MAX_TEMPLATES: usize = 12;
+const MAX_TEMPLATE_BYTES: usize = 16 << 10;
+
+/// Under these headings, all but sentences is a list of what is installed.
+const SETTING_HEADINGS: &[&str] =
+    &["environment", "version", "operating system", "system info", "platform", "installation"];
 
 /// Where in the report a term stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,9 +33,20 @@ impl Zone {
         [Self::Title, Self::Prose, Self::Named, Self::Code, Self::Trace, Self::Linked];
 }
 
-pub(super) fn lines(text: &str) -> Vec<(Zone, &str)> {
+/// The text of the repository's forms for reporting a bug.
+pub(in crate::locate) fn templates(snapshot: &Snapshot) -> String {
+    let files = snapshot.files().unwrap_or_default().iter();
+    let forms = files.filter(|file| {
+        file.path.starts_with(['.', 'I', 'i'])
+            && file.path.to_lowercase().contains("issue_template")
+    });
+    let texts = forms.take(MAX_TEMPLATES).filter_map(|file| snapshot.read_text(&file.path).ok());
+    texts.filter(|text| text.len() <= MAX_TEMPLATE_BYTES).collect()
+}
+
+pub(super) fn lines<'a>(text: &'a str, templates: &str) -> Vec<(Zone, &'a str)> {
     let mut lines: Vec<(Zone, &str)> = Vec::new();
-    let mut is_fenced = false;
+    let (mut is_fenced, mut is_setting) = (false, false);
     for line in outside_comments(text).flat_map(str::lines) {
         let line = line[..line.floor_char_boundary(MAX_LINE_BYTES)].trim_end();
         let words = line.trim_start();
@@ -37,12 +56,25 @@ pub(super) fn lines(text: &str) -> Vec<(Zone, &str)> {
             is_fenced = !is_fenced;
             continue;
         }
+        if !is_fenced && is_heading(words) {
+            let heading = words.to_lowercase();
+            is_setting =
+                !lines.is_empty() && SETTING_HEADINGS.iter().any(|word| heading.contains(word));
+        }
+        let own_words = words.trim_matches(|character: char| !character.is_alphanumeric());
+        let is_from_form = own_words.contains(' ') && templates.contains(own_words);
         let zone = match lines.last() {
             _ if !words.contains(char::is_alphabetic) => continue,
             _ if mentions::is_frame(words) => Zone::Trace,
             None => Zone::Title,
-            _ if is_version(words) || !is_fenced && is_template(words) => continue,
+            _ if is_version(words) || is_from_form || !is_fenced && is_template(words) => continue,
             Some((Zone::Trace, previous)) if is_quoted_under(previous, line) => Zone::Trace,
+            _ if is_setting
+                && !words.contains(is_cjk)
+                && words.split_whitespace().count() < MIN_SENTENCE_WORDS =>
+            {
+                continue;
+            }
             _ if is_fenced || looks_like_code(words) => Zone::Code,
             _ => Zone::Prose,
         };
@@ -59,13 +91,15 @@ fn outside_comments(text: &str) -> impl Iterator<Item = &str> {
         .chain(pieces.map(|piece| piece.split_once("-->").map_or(piece, |(_, after)| after)))
 }
 
+fn is_heading(line: &str) -> bool {
+    let is_marked = line.starts_with('#')
+        || line.starts_with("**") && line.trim_end_matches(':').ends_with("**");
+    is_marked && line.split_whitespace().count() <= 8
+}
+
 /// A short heading or a ticked box.
 fn is_template(line: &str) -> bool {
-    let is_heading = line.starts_with('#') || line.starts_with("**") && line.ends_with("**");
-    is_heading
-        && line.split_whitespace().count() <= 6
-        && !line.contains('`')
-        && !line.contains(is_cjk)
+    is_heading(line) && !line.contains('`') && !line.contains(is_cjk)
         || ["- [x]", "- [X]", "- [ ]"].iter().any(|tick| line.starts_with(tick))
 }
 

@@ -9,8 +9,8 @@ use super::{Field, Term, Tokenizer, definitions, join, tokens};
 /// Longer lines are minified code or data.
 const MAX_LINE_BYTES: usize = 2000;
 
-/// Two numbers and the marks; then five bytes a term.
-const HEADER_BYTES: usize = 9;
+/// The length and the marks; then five bytes a term.
+const HEADER_BYTES: usize = 5;
 
 /// How far down a file says what it is.
 const BANNER_LINES: usize = 12;
@@ -21,7 +21,7 @@ pub(in crate::locate) struct Bag<'a>(pub(in crate::locate) Cow<'a, [u8]>);
 
 impl Bag<'_> {
     /// Names the cache, and changes whenever the terms of a text do.
-    pub(in crate::locate) const KIND: &'static str = "terms-1";
+    pub(in crate::locate) const KIND: &'static str = "terms-3";
 
     pub(in crate::locate) fn of(text: &str, tokenizer: &mut Tokenizer) -> Self {
         let mut counts = FxHashMap::<Term, u8>::default();
@@ -30,14 +30,14 @@ impl Bag<'_> {
             let count = counts.entry(field.key(term)).or_default();
             *count = count.saturating_add(1);
         };
-        let (mut length, mut defined) = (0u32, 0u32);
+        let mut length = 0u32;
         let mut lines = text.lines().filter(|line| line.len() <= MAX_LINE_BYTES).peekable();
         let (mut line_tokens, mut words) = (Vec::new(), Vec::new());
         while let Some(line) = lines.next() {
             line_tokens.clear();
             line_tokens.extend(tokens(line));
             let definition = definitions::defined(line, &line_tokens, lines.peek().unwrap_or(&""));
-            let quoted = line.find(['"', '\'', '`']).zip(line.rfind(['"', '\'', '`']));
+            let quoted = message_span(line);
             words.clear();
             let mut quoted_words = 0;
             for (number, &(at, text)) in line_tokens.iter().enumerate() {
@@ -58,15 +58,13 @@ impl Bag<'_> {
                     add(Field::Identifier, token.whole);
                 }
                 if definition == Some(number) {
-                    defined += 1;
                     add(Field::Defined, token.whole);
                     token.words.iter().for_each(|&word| add(Field::DefinedWord, word));
                 }
             }
             length += words.len() as u32;
         }
-        let mut bytes =
-            [&length.to_le_bytes()[..], &defined.to_le_bytes(), &[marks(text)]].concat();
+        let mut bytes = [&length.to_le_bytes()[..], &[marks(text)]].concat();
         for (key, count) in counts {
             bytes.extend(key.to_le_bytes());
             bytes.push(count);
@@ -76,11 +74,7 @@ impl Bag<'_> {
 
     /// In words.
     pub(in crate::locate) fn length(&self) -> u32 {
-        self.number(0)
-    }
-
-    pub(in crate::locate) fn definitions(&self) -> u32 {
-        self.number(1)
+        u32::from_le_bytes(self.0.as_chunks().0[0])
     }
 
     pub(in crate::locate) fn is_generated(&self) -> bool {
@@ -96,10 +90,22 @@ impl Bag<'_> {
         let rows = self.0[HEADER_BYTES..].as_chunks().0.iter();
         rows.map(|&[a, b, c, d, count]| (Term::from_le_bytes([a, b, c, d]), count))
     }
+}
 
-    fn number(&self, at: usize) -> u32 {
-        u32::from_le_bytes(self.0.as_chunks().0[at])
-    }
+/// The offsets between which a line may hold text for people: in quotes, inside a tag, or after
+/// the key of a resource file.
+fn message_span(line: &str) -> Option<(usize, usize)> {
+    let in_tag = || line.rfind("</").and_then(|close| Some((line.find('>')?, close)));
+    let in_quotes = || {
+        line.find(['"', '\'', '`'])
+            .zip(line.rfind(['"', '\'', '`']))
+            .filter(|(open, close)| open < close)
+    };
+    let after_key = || {
+        let at = line.find(['=', ':']).filter(|_| !line.contains(['(', ';', '[']))?;
+        (!line[..at].trim().contains(' ')).then_some((at, line.len()))
+    };
+    in_tag().or_else(in_quotes).or_else(after_key)
 }
 
 fn marks(text: &str) -> u8 {

@@ -133,9 +133,16 @@ pub(super) fn tokens(text: &str) -> impl Iterator<Item = (usize, &str)> {
     runs.filter(|&(_, run, in_cjk)| {
         in_cjk
             || run.len() <= MAX_TOKEN_BYTES
-                && !run.starts_with(|first: char| first.is_ascii_digit())
+                && (!run.starts_with(|first: char| first.is_ascii_digit()) || is_code_number(run))
     })
     .map(|(start, run, _)| (start, run))
+}
+
+/// A status or an error code, such as 404. Shorter and longer numbers are only values.
+fn is_code_number(run: &str) -> bool {
+    (3..=6).contains(&run.len())
+        && run.bytes().all(|byte| byte.is_ascii_digit())
+        && !run.starts_with('0')
 }
 
 /// `parseHTTPHeader2` has `parse`, `HTTP`, `Header` and `2`. Chinese, which has no spaces, has
