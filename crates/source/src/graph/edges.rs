@@ -38,6 +38,8 @@ pub enum Link {
     Override,
     /// It is passed or stored, and may be called later.
     Reference,
+    /// The call goes through a field of the name that it is stored under.
+    Pointer,
     /// It has the name, but the receiver's type is not known.
     Name,
 }
@@ -55,6 +57,7 @@ impl Link {
             Self::Ambiguous => Some("one of several definitions"),
             Self::Override => Some("through an overridden method"),
             Self::Reference => Some("passed as a value"),
+            Self::Pointer => Some("through a function pointer"),
             Self::Name => Some("receiver of unknown type"),
         }
     }
@@ -83,6 +86,11 @@ impl Graph<'_> {
             Some(self.edge(site, callee, link))
         });
         let mut edges: Vec<_> = edges.chain(self.bridges_into(callee)).collect();
+        let stored =
+            edges.iter().filter(|edge| edge.link == Link::Reference).filter_map(|edge| edge.site);
+        let through_fields: Vec<_> =
+            stored.flat_map(|site| self.calls_through_field(callee, site)).collect();
+        edges.extend(through_fields.into_iter().map(|site| self.edge(site, callee, Link::Pointer)));
         // A callback or a method of an anonymous class is handed on by the function that makes it.
         let mut around = std::iter::successors(self.parent(callee), |&scope| self.parent(scope));
         if let Some(maker) = around

@@ -14,6 +14,7 @@ mod members;
 mod modules;
 mod names;
 mod paths;
+mod pointers;
 mod query;
 mod scip;
 mod search;

@@ -19,6 +19,8 @@ fn c_respects_static_and_sees_macros_and_tables() {
                 "#include \"money.h\"
 static struct ops table = { .apply = convert }; /* POSSIBLE */
 int total(void) { return convert(1); } /* CERTAIN */
+int run(struct ops *ops) { return ops->apply(1); } /* POSSIBLE */
+int other(struct pair *pair) { return pair->apply(1, 2); }
 int shadowed(int (*convert)(int)) { return convert(1); }
 ",
             ),
