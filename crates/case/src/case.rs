@@ -93,6 +93,19 @@ impl Case {
         case
     }
 
+    /// Whether an event says anything that the case does not hold yet.
+    pub fn would_change(&self, event: &Event) -> bool {
+        match event {
+            Event::Accepted { .. } => self.original.is_none(),
+            Event::Read { report, count, .. } => self.report != **report || self.count != *count,
+            Event::Concluded { verdict, evidence, .. } => {
+                self.verdict != **verdict || self.evidence != *evidence
+            }
+            Event::Redacted { hidden } => !hidden.iter().all(|value| self.hidden.contains(value)),
+            _ => true,
+        }
+    }
+
     pub fn apply(&mut self, event: Event) {
         match event {
             Event::Accepted { input, original } => (self.input, self.original) = (input, original),

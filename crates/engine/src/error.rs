@@ -14,6 +14,12 @@ pub enum Error {
     Scip(#[from] whodunit_source::graph::ScipError),
     #[error(transparent)]
     Native(#[from] whodunit_native::Error),
+    #[error("cannot read {name}: {cause}")]
+    Unreadable { name: String, cause: whodunit_reports::ReadError },
+    #[error("case {0} has no report")]
+    NoOriginal(whodunit_case::CaseId),
+    #[error("cannot read the team knowledge in {name}: {cause}")]
+    Knowledge { name: String, cause: String },
     #[error("cannot redact the result: {0}")]
     Redaction(#[from] serde_json::Error),
 }

@@ -9,6 +9,8 @@ use whodunit_case::CaseId;
 
 use crate::{Error, Result};
 
+const LARGEST_COPY: u64 = 16 << 20;
+
 /// The unredacted files of each case, in a folder per case so that forgetting one takes them all.
 pub struct Blobs {
     home: PathBuf,
@@ -29,6 +31,17 @@ impl Blobs {
         let file = staged(&self.folder(case), content)?;
         file.persist(&path).map_err(|failed| Error::at(&path)(failed.error))?;
         Ok(())
+    }
+
+    /// Keeps a file that may be huge. A large one is linked where the file system allows, so that
+    /// it costs neither time nor space; the folder still keeps others out.
+    pub fn link(&self, case: &CaseId, name: &str, file: &Path) -> Result<()> {
+        let source = fs::File::open(file).map_err(Error::at(file))?;
+        create_private_folder(&self.folder(case))?;
+        let is_large = source.metadata().is_ok_and(|file| file.len() > LARGEST_COPY);
+        let linked =
+            || fs::canonicalize(file).and_then(|file| fs::hard_link(file, self.path(case, name)));
+        if is_large && linked().is_ok() { Ok(()) } else { self.put(case, name, source) }
     }
 
     pub fn remove_all(&self, case: &CaseId) -> Result<()> {

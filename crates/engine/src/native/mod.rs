@@ -38,7 +38,7 @@ impl Context {
         self.home().join("symbols")
     }
 
-    fn search(&self, symbols: &Symbols) -> Search {
+    pub(crate) fn search(&self, symbols: &Symbols) -> Search {
         let settings = &self.config().symbols;
         let xcode = symbols.user_home.iter().flat_map(|home| device_support(home));
         Search {

@@ -19,6 +19,7 @@ use whodunit_source::{
     Error as SourceError, Glossary, Index, Mirrors, Repository, Resolution, Snapshot, Sources,
 };
 
+pub(crate) use self::locate::rank;
 pub use self::locate::{LocateInput, Subject, locate};
 pub use self::search::{Found, Listed, Printed, Query, git, grep, list};
 use crate::{Context, Result};

@@ -1,11 +1,13 @@
 //! A file per command, with its `Args` and its `run`.
 
+mod analyze;
 mod core;
 mod forget;
 mod impact;
 mod list;
 mod locate;
 mod pull;
+mod show;
 mod source;
 mod symbols;
 
@@ -24,6 +26,8 @@ pub(crate) type Outcome = Result<Answer, CommandError>;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
+    Analyze(analyze::Args),
+    Show(show::Args),
     Locate(locate::Args),
     Impact(impact::Args),
     Source(source::Args),
@@ -37,6 +41,8 @@ pub(crate) enum Command {
 impl Command {
     pub(crate) fn run(self, context: &Context, output: &mut Output) -> Outcome {
         match self {
+            Self::Analyze(args) => analyze::run(args, context, output),
+            Self::Show(args) => show::run(args, context, output),
             Self::Locate(args) => locate::run(args, context, output),
             Self::Impact(args) => impact::run(args, context, output),
             Self::Source(args) => source::run(args, context, output),

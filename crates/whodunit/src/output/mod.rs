@@ -1,5 +1,7 @@
 //! Standard output: JSON lines, or text with colour only on a terminal.
 
+pub(crate) mod case;
+pub(crate) mod markdown;
 pub(crate) mod progress;
 pub(crate) mod style;
 

@@ -1,0 +1,87 @@
+//! Gives each suspect its likeliest guilty commit.
+
+use whodunit_case::{ClaimKind, Observation, Suspect, Trust};
+use whodunit_reports::shortened;
+use whodunit_source::{Culprit, culprits};
+
+use super::{Inquiry, Lead};
+use crate::Result;
+
+/// The suspects whose history is read, and of those, the ones followed to its very start.
+const READ: usize = 3;
+const THOROUGH: usize = 2;
+const RUNNERS_UP: usize = 2;
+
+pub(super) fn rank_commits(inquiry: &mut Inquiry) -> Result<()> {
+    let snapshots = inquiry.files.snapshots();
+    let places = inquiry
+        .leads
+        .iter()
+        .enumerate()
+        .filter_map(|(index, lead)| Some((index, lead.file?, lead.suspect.line?)))
+        .take(READ);
+    let histories: Vec<_> = std::thread::scope(|scope| {
+        let read =
+            |(rank, (index, file, line)): (usize, (usize, whodunit_source::FrameFile<'_>, u32))| {
+                let (snapshot, path) = (&snapshots[file.snapshot], file.path.to_owned());
+                (index, scope.spawn(move || culprits(snapshot, &path, line, rank < THOROUGH)))
+            };
+        let running: Vec<_> = places.enumerate().map(read).collect();
+        running
+            .into_iter()
+            .filter_map(|(index, thread)| Some((index, thread.join().ok()?)))
+            .collect()
+    });
+    let mut runners_up = Vec::new();
+    for (rank, (index, history)) in histories.into_iter().enumerate() {
+        let lead = &mut inquiry.leads[index];
+        let place = format!(
+            "{}:{}",
+            lead.suspect.file.as_deref().unwrap_or_default(),
+            lead.suspect.line.unwrap_or_default()
+        );
+        let history = history.unwrap_or_else(|error| {
+            inquiry.warnings.push(format!("the history of {place} could not be read: {error}"));
+            Vec::new()
+        });
+        let Some((likeliest, others)) = history.split_first() else { continue };
+        lead.suspect.commit = likeliest.commit.map(|commit| commit.to_string());
+        if rank > 0 {
+            continue;
+        }
+        for other in others.iter().take(RUNNERS_UP) {
+            let suspect = Suspect {
+                commit: other.commit.map(|commit| commit.to_string()),
+                reason: format!("{} {}", name(other), other.reason),
+                ..lead.suspect.clone()
+            };
+            runners_up.push(Lead { suspect, file: lead.file });
+        }
+        let date = jiff::Timestamp::from_second(likeliest.time)
+            .unwrap_or_default()
+            .strftime("%Y-%m-%d")
+            .to_string();
+        let source =
+            likeliest.commit.map_or("working tree".into(), |commit| format!("commit {commit}"));
+        let seen = Observation::new(
+            Trust::Observed,
+            source,
+            format!("{} {} ({place})", name(likeliest), likeliest.reason),
+        )
+        .as_of(&date);
+        let text = format!(
+            "The likeliest guilty change is {} of {date}, which {}.",
+            name(likeliest),
+            likeliest.reason.replace("this line", &place)
+        );
+        inquiry.diagnosis.state(ClaimKind::Inference, text, [seen]);
+    }
+    inquiry.leads.extend(runners_up);
+    Ok(())
+}
+
+fn name(culprit: &Culprit) -> String {
+    culprit.commit.map_or("an uncommitted edit".into(), |commit| {
+        format!("{} \"{}\"", commit.to_hex_with_len(7), shortened(&culprit.subject, 80))
+    })
+}
