@@ -42,10 +42,7 @@ pub enum Ending {
     Crashed,
     Hung,
     /// By itself, or by a signal that leaves no core.
-    Exited {
-        code: Option<i32>,
-        signal: Option<i32>,
-    },
+    Exited(std::process::ExitStatus),
 }
 
 #[cfg(not(target_os = "linux"))]

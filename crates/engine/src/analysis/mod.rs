@@ -3,6 +3,7 @@
 //! `reading` gives the reports. For each, the rules diagnose it, the steps in [`STEPS`] add what the
 //! repositories show, and `ledger` numbers the evidence and writes the verdict.
 
+mod component;
 mod history;
 mod knowledge;
 mod ledger;
@@ -23,8 +24,13 @@ use crate::source::Scope;
 use crate::{Context, Input, Result};
 
 /// In order. Each may add claims and suspects; `history` then finds the suspects' commits.
-const STEPS: &[fn(&mut Inquiry) -> Result<()>] =
-    &[places::from_frames, log_trail::follow, places::from_search, history::rank_commits];
+const STEPS: &[fn(&mut Inquiry) -> Result<()>] = &[
+    places::from_frames,
+    log_trail::follow,
+    component::investigate,
+    places::from_search,
+    history::rank_commits,
+];
 
 const ORIGINAL: &str = "original";
 

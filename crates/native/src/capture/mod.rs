@@ -87,7 +87,7 @@ impl Tracer<'_> {
             let Some(signal) = status.stopped_signal() else {
                 self.shared.threads().remove(&thread);
                 if thread == root {
-                    return Ok(Ending::Exited { code: status.code(), signal: status.signal() });
+                    return Ok(Ending::Exited(status));
                 }
                 continue;
             };

@@ -52,8 +52,13 @@ pub(super) fn explain(scene: &Scene, report: &mut Report, out: &mut Explanation)
         .as_ref()
         .and_then(|argument| argument.value)
         .or_else(|| freed_in_registers(scene, heap).filter(|_| says_twice));
-    let freed_twice =
-        block.and_then(|pointer| heap.block_at(pointer)).filter(|block| block.bin.is_some());
+    let freed_twice = block.and_then(|pointer| {
+        heap.block_at(pointer)
+            .filter(|block| block.bin.is_some() && (says_twice || block.start == pointer))
+    });
+    let stale_holder = argument.as_ref().and_then(Origin::holder).and_then(|(from, _)| {
+        Some((from, heap.block_at(from.value?).filter(|block| block.bin.is_some())?))
+    });
     if let Some(damage) = heap.damage() {
         let (clause, evidence) = overflow::overrun_block(scene, damage);
         let text = format!(
@@ -87,6 +92,17 @@ pub(super) fn explain(scene: &Scene, report: &mut Report, out: &mut Explanation)
             .and_then(Origin::expression)
             .map(|name| (name, "already freed".into()));
         frees::name_sites(scene, &freed, out);
+    } else if let Some((from, block)) = stale_holder.filter(|_| !says_twice) {
+        let freed = Freed::new(scene, block, Some(from), from.value);
+        let text =
+            format!("{} had been freed, and {call} on a pointer read from it.", freed.subject());
+        out.diagnosis.conclude(
+            Conclusion::Likely,
+            Cause::UseAfterFree,
+            capitalised(text),
+            [observed("heap", format!("The argument was read from {block}"))],
+        );
+        frees::report(scene, &freed, out);
     } else if let Some(link) = heap.broken_link() {
         written_after_free(scene, heap, link, &call, out);
     } else if let Some((argument, pointer)) =

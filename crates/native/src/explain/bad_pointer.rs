@@ -5,7 +5,7 @@ use itertools::Itertools;
 use whodunit_case::{Cause, ClaimKind, Conclusion, Observation};
 
 use super::fault::{Action, Fault};
-use super::{Explanation, Scene, observed, overflow, stale};
+use super::{Explanation, Scene, observed, overflow, stack, stale};
 use crate::raw;
 use crate::trace::{Origin, Step};
 use crate::value::quoted;
@@ -14,6 +14,8 @@ pub(super) fn explain<'p>(scene: &Scene<'p>, fault: &Fault<'p>, out: &mut Explan
     stale::read_from_freed_block(scene, fault, out)
         .or_else(|| overflow::overwritten_pointer(scene, fault, out))
         .or_else(|| stale::read_from_reused_block(scene, fault, out))
+        .or_else(|| overflow::read_past_the_end(scene, fault, out))
+        .or_else(|| stack::returned_frame(scene, fault, out))
         .or_else(|| null(scene, fault, out))
         .or_else(|| overflow::out_of_bounds(scene, fault, out))
         .or_else(|| stale::unmapped_block(scene, fault, out))
@@ -249,28 +251,4 @@ fn provenance(scene: &Scene, fault: &Fault, out: &mut Explanation) {
         );
         out.diagnosis.state(ClaimKind::Inference, text, [trail]);
     }
-    returned_frame(scene, fault, out);
-}
-
-/// A pointer to a local outlives its function as a pointer below the frame that received it.
-fn returned_frame(scene: &Scene, fault: &Fault, out: &mut Explanation) -> Option<()> {
-    let (process, (from, _)) = (scene.process, fault.origin.holder()?);
-    let address = from.value.filter(|at| scene.stack_owner(*at) == Some(0))?;
-    let is_owned =
-        scene.scopes().take(64).any(|scope| scope.variable_at(address, scope.site).is_some());
-    let receiver = scene
-        .scopes()
-        .take(64)
-        .find(|scope| process.code_of(scope.site) == process.code_of(from.source().site))?;
-    (!is_owned
-        && address < receiver.registers.get(process.arch().sp())?
-        && from.source().own_name().is_some())
-    .then_some(())?;
-    let text = format!(
-        "`{}` points into the stack frame of a function that has already returned.",
-        from.expression()?
-    );
-    let evidence = observed("stack", format!("{address:#x} is on the stack, in no live variable"));
-    out.diagnosis.state(ClaimKind::Inference, text, [evidence]);
-    Some(())
 }

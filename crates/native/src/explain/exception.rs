@@ -80,10 +80,13 @@ pub(super) fn explain(scene: &Scene, report: &mut Report, out: &mut Explanation)
     } else {
         format!("`{kind}`{said} reached {place}, which may not throw.")
     };
-    let cause =
-        if kind == "std::bad_alloc" { Cause::OutOfMemory } else { Cause::UncaughtException };
+    let (conclusion, cause) = match kind.as_str() {
+        // An absurd size fails in the same way as a full machine.
+        "std::bad_alloc" => (Conclusion::Likely, Cause::OutOfMemory),
+        _ => (Conclusion::Shown, Cause::UncaughtException),
+    };
     out.diagnosis.conclude(
-        Conclusion::Shown,
+        conclusion,
         cause,
         text,
         [observed("exception", format!("The exception object at {object:#x} is a `{kind}`{said}"))],

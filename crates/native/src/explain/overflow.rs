@@ -5,10 +5,10 @@ use whodunit_case::{Cause, Conclusion, Observation};
 use super::bad_pointer::{capitalised, shown};
 use super::fault::Fault;
 use super::{Explanation, Scene, observed, stale};
-use crate::dwarf::Shape;
+use crate::dwarf::{Shape, Storage};
 use crate::heap::Damage;
 use crate::raw;
-use crate::trace::{Step, index_name};
+use crate::trace::{Origin, Step, index_name};
 use crate::value::{Value, global_at, quoted};
 
 const MOST_RUN: u64 = 1 << 16;
@@ -123,12 +123,10 @@ pub(super) fn out_of_bounds(scene: &Scene, fault: &Fault, out: &mut Explanation)
     let start =
         from.and_then(|origin| origin.value).or(is_just_past.then(|| (address & !0xfff) - 1))?;
 
-    let array = fault.origin.target.as_ref().and_then(|target| {
-        target.path().into_iter().find(|(part, _)| matches!(part.ty.shape(), Shape::Array { .. }))
-    });
+    let array = indexed_array(&fault.origin);
     let buffer =
         match (array, from.and_then(|origin| origin.expression()).or(fault.origin.expression())) {
-            (Some((array, _)), _) => format!("`{}` ({})", array.expression(), array.ty.name()),
+            (Some(array), _) => format!("`{}` ({})", array.expression(), array.ty.name()),
             (None, Some(name)) => format!("the memory that `{name}` points into"),
             (None, None) => {
                 let locals = scene.application_scope().into_iter().flat_map(|scope| scope.locals());
@@ -145,14 +143,11 @@ pub(super) fn out_of_bounds(scene: &Scene, fault: &Fault, out: &mut Explanation)
                 )
             }
         };
-    let index = fault.origin.index().and_then(index_name).and_then(|index| {
-        let name = index.name.as_ref()?;
-        let mut value = name.clone();
-        value.storage = crate::dwarf::Storage::Bytes(index.value?.to_le_bytes().to_vec());
-        Some(format!(": `{}` was {}", name.expression(), value.render(process, 0)))
-    });
-    let text =
-        format!("{}, out of the bounds of {buffer}{}.", fault.deed, index.unwrap_or_default());
+    let text = format!(
+        "{}, out of the bounds of {buffer}{}.",
+        fault.deed,
+        index_clause(scene, &fault.origin)
+    );
     let extent = format!(
         "{start:#x} is in {}; {address:#x}, {} bytes away, is in {}",
         scene.region(start),
@@ -164,6 +159,65 @@ pub(super) fn out_of_bounds(scene: &Scene, fault: &Fault, out: &mut Explanation)
         Cause::BufferOverflow,
         text,
         [fault.instruction.clone(), observed("maps", extent)],
+    );
+    fault.mark(out, "out of bounds");
+    Some(())
+}
+
+fn indexed_array<'p>(address: &Origin<'p>) -> Option<Value<'p>> {
+    let path = address.target.as_ref()?.path().into_iter().map(|(part, _)| part);
+    path.into_iter().find(|part| matches!(part.ty.shape(), Shape::Array { .. }))
+}
+
+/// ``: `i` was 70``, if the index has a name.
+fn index_clause(scene: &Scene, address: &Origin) -> String {
+    let clause = address.index().and_then(index_name).and_then(|index| {
+        let mut name = index.name.clone()?;
+        name.storage = Storage::Bytes(index.value?.to_le_bytes().to_vec());
+        Some(format!(": `{}` was {}", name.expression(), name.render(scene.process, 0)))
+    });
+    clause.unwrap_or_default()
+}
+
+/// The bad pointer was itself read from beyond the end of a table, where memory happens to be mapped.
+pub(super) fn read_past_the_end(scene: &Scene, fault: &Fault, out: &mut Explanation) -> Option<()> {
+    let (from, _) = fault.origin.holder()?;
+    let address = from.index().and(from.value)?;
+    // An array of one at the end of a structure stands for as many as were allocated.
+    let is_bounded =
+        |array: &Value| matches!(array.ty.shape(), Shape::Array { count: Some(2..), .. });
+    let (table, start) = match indexed_array(from).filter(is_bounded) {
+        Some(array) => (
+            format!("`{}` ({})", array.expression(), array.ty.name()),
+            array.address().filter(|_| !array.contains(address))?,
+        ),
+        None => {
+            let pointer = from.pointer();
+            let block = scene
+                .block_at(pointer.value?)
+                .filter(|block| block.bin.is_none() && Some(block.start) == pointer.value)?;
+            (
+                format!("`{}`, {block}", pointer.expression()?),
+                Some(block.start).filter(|_| !block.contains(address))?,
+            )
+        }
+    };
+    let text = format!(
+        "{} lies outside {table}{}. It was {} when {}.",
+        fault.subject(),
+        index_clause(scene, from),
+        shown(fault.value()),
+        fault.deed
+    );
+    let extent = observed(
+        "memory",
+        format!("The table starts at {start:#x}, and the value was read at {address:#x}"),
+    );
+    out.diagnosis.conclude(
+        Conclusion::Likely,
+        Cause::BufferOverflow,
+        capitalised(text),
+        [fault.instruction.clone(), extent],
     );
     fault.mark(out, "out of bounds");
     Some(())

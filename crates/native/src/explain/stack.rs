@@ -4,11 +4,13 @@ use itertools::Itertools;
 use whodunit_case::{Cause, Conclusion, Report};
 
 use super::bad_pointer::shown;
+use super::fault::Fault;
 use super::{Explanation, Scene, observed};
 use crate::code::Flow;
 use crate::dump::SignalKind;
 use crate::dwarf::Shape;
 use crate::raw;
+use crate::trace::Step;
 use crate::value::{Scope, quoted};
 
 /// Leaf functions and calls write a little below the stack pointer, and probes a page or more.
@@ -201,5 +203,34 @@ pub(super) fn smashed_return(scene: &Scene, out: &mut Explanation) -> Option<()>
         ),
     );
     out.diagnosis.conclude(conclusion, Cause::BufferOverflow, text, [evidence]);
+    Some(())
+}
+
+/// A pointer to a local outlives its function as a pointer below the frame that uses it.
+pub(super) fn returned_frame(scene: &Scene, fault: &Fault, out: &mut Explanation) -> Option<()> {
+    let (process, (from, _)) = (scene.process, fault.origin.holder()?);
+    let address = from.value.filter(|at| scene.stack_owner(*at) == Some(0))?;
+    let user = scene
+        .scopes()
+        .take(64)
+        .find(|scope| process.code_of(scope.site) == process.code_of(from.source().site))?;
+    // A caller's local may be reached from a callee, but nothing below the frame that got the pointer.
+    let is_stored = matches!(from.source().step, Step::Loaded { .. } | Step::Returned(_));
+    (is_stored && address < user.registers.get(process.arch().sp())?).then_some(())?;
+    let text = format!(
+        "`{}` points into the stack frame of a function that has returned, so {} was {} when {}.",
+        from.expression()?,
+        fault.subject(),
+        shown(fault.value()),
+        fault.deed
+    );
+    let evidence =
+        observed("stack", format!("{address:#x} is on the stack, below the frame that uses it"));
+    out.diagnosis.conclude(
+        Conclusion::Likely,
+        Cause::WildPointer,
+        text,
+        [fault.instruction.clone(), evidence],
+    );
     Some(())
 }

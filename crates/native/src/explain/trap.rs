@@ -64,7 +64,9 @@ fn trap(scene: &Scene, out: &mut Explanation) -> Option<()> {
     if scene.process.dump.maps.is_empty() {
         out.diagnosis.state(ClaimKind::Fact, text, [evidence]);
     } else {
-        out.diagnosis.conclude(Conclusion::Shown, Cause::IllegalInstruction, text, [evidence]);
+        // The optimiser also puts a trap where it can prove that a null pointer would be used.
+        out.diagnosis.conclude(Conclusion::Likely, Cause::IllegalInstruction, text, [evidence]);
+        super::bad_pointer::list_nulls(scene, out);
     }
     Some(())
 }

@@ -45,6 +45,14 @@ pub(super) fn retrace(report: &mut Report, mapping: &[u8]) -> bool {
         *kind = mapper.remap_class(kind).unwrap_or(kind).to_owned();
         *message = message.as_deref().map(|message| with_class_names(&mapper, message));
     }
+    if let Some(thrown) = before
+        .error
+        .as_ref()
+        .filter(|thrown| mapper.remap_class(&thrown.kind).is_some_and(|kind| kind != thrown.kind))
+    {
+        // Crash dashboards without the mapping list it under this name.
+        report.add_note("Obfuscated type", &thrown.kind);
+    }
     *report != before
 }
 

@@ -160,8 +160,9 @@ impl Unwinder<'_> {
             && (!process.is_code(frame.pc) || process.module_at(frame.pc).is_none());
         let caller = (self.by_return_address(frame).filter(|_| is_frameless))
             .or_else(|| self.by_link_register_of_leaf(frame))
+            .or_else(|| self.by_call_below_frame_pointer(frame))
             .or_else(|| self.by_frame_pointer(frame))
-            .or_else(|| self.by_scan(frame).filter(|_| !self.ends_chain(frame)));
+            .or_else(|| self.scan(frame).next().filter(|_| !self.ends_chain(frame)));
         frame.cfa =
             frame.cfa.or(caller.as_ref().filter(|c| c.found != Unwound::Scan).map(|c| c.sp));
         caller
@@ -267,6 +268,20 @@ impl Unwinder<'_> {
         (!is_recorded && !is_own).then_some(caller)
     }
 
+    /// Code that keeps no frame pointer leaves an ancestor's there, which would skip the callers between.
+    fn by_call_below_frame_pointer(&self, frame: &StackFrame) -> Option<StackFrame> {
+        let (process, record) = (self.process, frame.registers.get(self.process.arch().fp())?);
+        let entry = process.code_of(frame.site())?.first()?.start;
+        let calls_it = |caller: &StackFrame| {
+            process.call_before(caller.pc).and_then(|call| process.destination(&call))
+                == Some(entry)
+        };
+        let mut caller =
+            self.scan(frame).take_while(|caller| caller.sp <= record).find(calls_it)?;
+        caller.registers.set(process.arch().fp(), Some(record));
+        Some(caller)
+    }
+
     fn by_frame_pointer(&self, frame: &StackFrame) -> Option<StackFrame> {
         let (process, arch) = (self.process, self.process.arch());
         let record =
@@ -287,7 +302,8 @@ impl Unwinder<'_> {
             && frame.registers.get(arch.fp()).is_some_and(|record| record == 0 || is_empty(record))
     }
 
-    fn by_scan(&self, frame: &StackFrame) -> Option<StackFrame> {
+    /// A caller for each word on the stack that could be a return address.
+    fn scan(&self, frame: &StackFrame) -> impl Iterator<Item = StackFrame> {
         let (process, arch) = (self.process, self.process.arch());
         // After an overflow the stack pointer lies below the stack.
         let next_range = || {
@@ -298,10 +314,11 @@ impl Unwinder<'_> {
                 .map(|range| range.0)
                 .find(|start| start.wrapping_sub(frame.sp) < 1 << 20)
         };
-        let start = process.word(frame.sp).map(|_| frame.sp).or_else(next_range)?;
+        let start =
+            process.word(frame.sp).map(|_| frame.sp).or_else(next_range).unwrap_or(frame.sp);
         let slots =
-            (0..MOST_SCANNED_WORDS).map(|index| start.wrapping_add(index * arch.word_size()));
-        slots.map_while(|slot| Some((slot, process.word(slot)?))).find_map(|(slot, word)| {
+            (0..MOST_SCANNED_WORDS).map(move |index| start.wrapping_add(index * arch.word_size()));
+        slots.map_while(|slot| Some((slot, process.word(slot)?))).filter_map(move |(slot, word)| {
             let mut registers = Registers::default();
             let saved = process
                 .word(slot.wrapping_sub(arch.word_size()))

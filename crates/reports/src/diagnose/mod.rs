@@ -12,7 +12,7 @@ mod stack;
 mod termination;
 
 use whodunit_case::{
-    Cause, ClaimKind, Conclusion, Diagnosis, Frame, KeyFrames, Observation, Report, Trust,
+    Cause, ClaimKind, Conclusion, Diagnosis, Format, Frame, KeyFrames, Observation, Report, Trust,
 };
 
 use crate::scan::Scan;
@@ -50,9 +50,15 @@ pub struct Reading<'a> {
 /// `prior` is what reading a dump found; it outranks these rules.
 pub fn diagnose<'a>(report: &'a Report, roles: &Roles, prior: Diagnosis) -> Reading<'a> {
     let origin = origin::of(report);
+    let is_dump = matches!(report.format, Format::Core | Format::Minidump);
+    let explained = (is_dump && prior.leading().is_some()).then_some(prior.findings.len());
     let mut diagnosis = prior;
     let scene = Scene { report, roles, origin };
     RULES.iter().for_each(|rule| rule(&scene, &mut diagnosis));
+    // These rules see only the symptom: a pointer read from reused memory may well look null.
+    for finding in diagnosis.findings.iter_mut().skip(explained.unwrap_or(usize::MAX)) {
+        finding.conclusion = finding.conclusion.min(Conclusion::Likely);
+    }
     let Scene { origin, .. } = scene;
     let frames = KeyFrames {
         crash: report.faulting_frames().first().or(origin.frames.first()).cloned(),

@@ -1,6 +1,7 @@
 //! A file per command, with its `Args` and its `run`.
 
 mod analyze;
+mod capture;
 mod core;
 mod forget;
 mod impact;
@@ -31,6 +32,7 @@ pub(crate) enum Command {
     Locate(locate::Args),
     Impact(impact::Args),
     Source(source::Args),
+    Capture(capture::Args),
     Core(core::Args),
     Symbols(symbols::Args),
     Pull(pull::Args),
@@ -46,6 +48,7 @@ impl Command {
             Self::Locate(args) => locate::run(args, context, output),
             Self::Impact(args) => impact::run(args, context, output),
             Self::Source(args) => source::run(args, context, output),
+            Self::Capture(args) => capture::run(args, context, output),
             Self::Core(args) => core::run(args, context, output),
             Self::Pull(args) => pull::run(args, context, output),
             Self::Symbols(args) => symbols::run(args, context, output),

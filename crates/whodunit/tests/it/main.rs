@@ -2,5 +2,7 @@
 
 mod cases;
 mod graph;
+#[cfg(target_os = "linux")]
+mod native;
 mod source;
 mod support;
