@@ -34,6 +34,8 @@ pub struct Ruling {
 /// One call that came to the tool gate, whether or not it ran.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ToolCall {
+    /// A call is recorded as it starts and again as it ends, under the same id.
+    pub id: String,
     /// The chain of roles, from the first parent to the caller: `investigator/coder`.
     pub role: String,
     pub tool: String,
@@ -45,9 +47,9 @@ pub struct ToolCall {
     pub answered_by: Option<String>,
     pub result: String,
     pub micros: u64,
-    /// The blob that holds the call's full output.
+    /// Whether the call's full output was kept.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub log: Option<String>,
+    pub has_log: bool,
     /// What hooks said after the call.
     #[serde(default, skip_serializing_if = "is_default")]
     pub notes: Vec<String>,

@@ -123,7 +123,12 @@ impl Case {
                 }
             }
             Event::Stepped(step) => self.trace.push(step),
-            Event::Called(call) => self.calls.push(call),
+            Event::Called(call) => {
+                match self.calls.iter_mut().rfind(|started| started.id == call.id) {
+                    Some(started) => *started = call,
+                    None => self.calls.push(call),
+                }
+            }
         }
     }
 }

@@ -20,6 +20,12 @@ pub enum Error {
     NoOriginal(whodunit_case::CaseId),
     #[error("cannot read the team knowledge in {name}: {cause}")]
     Knowledge { name: String, cause: String },
+    #[error(transparent)]
+    Sandbox(#[from] whodunit_sandbox::Error),
+    #[error("cannot read the log {name}: {cause}")]
+    Log { name: String, cause: String },
+    #[error("the hook's input is not understood: {0}")]
+    HookInput(String),
     #[error("cannot redact the result: {0}")]
     Redaction(#[from] serde_json::Error),
 }
@@ -32,6 +38,7 @@ impl Error {
             Self::Store(Store::NoSuchCase(_) | Store::AmbiguousCase(_)) => {
                 Some("`whodunit list` shows the cases")
             }
+            Self::Store(Store::NoSuchApproval(_)) => Some("`whodunit approvals` lists them"),
             Self::Store(Store::TooNew { .. }) => Some("upgrade whodunit"),
             Self::Store(_) => {
                 Some("set WHODUNIT_HOME to a folder that you can write to, on a disk with room")

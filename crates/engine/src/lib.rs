@@ -8,9 +8,11 @@ pub mod cases;
 mod config;
 mod context;
 mod error;
+pub mod gate;
 pub mod graph;
 mod input;
 pub mod native;
+pub mod run;
 pub mod source;
 
 pub use config::Config;

@@ -5,6 +5,7 @@
 //! [`diagnose`] then runs rules over a report, whatever its format was.
 
 mod diagnose;
+pub mod digest;
 mod error;
 mod fingerprint;
 mod formats;

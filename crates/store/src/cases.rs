@@ -108,9 +108,11 @@ impl Store {
     pub fn forget(&self, id: &CaseId) -> Result<()> {
         self.database.with(async |connection| {
             let mut transaction = connection.begin().await?;
-            for deletion in
-                ["DELETE FROM events WHERE case_id = $1", "DELETE FROM cases WHERE id = $1"]
-            {
+            for deletion in [
+                "DELETE FROM approvals WHERE case_id = $1",
+                "DELETE FROM events WHERE case_id = $1",
+                "DELETE FROM cases WHERE id = $1",
+            ] {
                 sqlx::query(deletion).bind(&id.0).execute(&mut *transaction).await?;
             }
             transaction.commit().await?;
@@ -151,6 +153,12 @@ async fn append(
                     .bind(verdict.grade.to_string())
                     .bind(verdict.cause.to_string())
                     .bind(&verdict.summary)
+            }
+            // A case that holds only calls is listed by its last one.
+            Event::Called(call) => {
+                sqlx::query("UPDATE cases SET summary = $2 WHERE id = $1 AND grade = ''")
+                    .bind(&id.0)
+                    .bind(format!("{:.80}: {}", call.arguments.replace('\n', " "), call.result))
             }
             _ => continue,
         };

@@ -12,7 +12,10 @@ use crate::blobs::{create_private_folder, private_file};
 use crate::{Error, Result};
 
 /// Append only: a store's format is the number of these that it has run.
-const MIGRATIONS: &[&str] = &[include_str!("../migrations/0001_cases.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("../migrations/0001_cases.sql"),
+    include_str!("../migrations/0002_approvals.sql"),
+];
 
 /// `secure_delete` zeroes what `forget` removes.
 const SESSION: &str =

@@ -15,6 +15,8 @@ pub enum Error {
     TooNew { found: i64, known: i64 },
     #[error("there is no case `{0}`")]
     NoSuchCase(String),
+    #[error("no call waits under the id `{0}`")]
+    NoSuchApproval(String),
     #[error("several cases start with `{0}`")]
     AmbiguousCase(String),
 }

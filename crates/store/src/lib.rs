@@ -3,6 +3,7 @@
 //! Queries use `$1` placeholders and only TEXT and BIGINT columns, so that they are not tied to
 //! SQLite. Any number of processes may use one store at once.
 
+mod approvals;
 mod blobs;
 mod cases;
 mod database;
@@ -10,6 +11,7 @@ mod error;
 
 use std::path::Path;
 
+pub use approvals::{Answer, Approval};
 pub use blobs::Blobs;
 pub use cases::CaseRow;
 pub use error::{Error, Result};

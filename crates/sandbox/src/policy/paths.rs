@@ -20,7 +20,7 @@ const STREAMS: &[&str] = &[
 ];
 
 /// Changing these would change what is allowed, or run code outside the sandbox later.
-const PROTECTED: &[&str] = &[".git", ".whodunit", ".whodunit.toml", ".claude", ".mcp.json"];
+const PROTECTED: &[&str] = &[".git", ".whodunit", ".claude", ".mcp.json"];
 
 /// Files and folders that say how a project is built, checked and shipped.
 const CONFIGURATION: &[&str] = &[

@@ -27,6 +27,9 @@ pub(crate) struct Usage {
 
 pub(crate) fn run(view: &View, command: &Command) -> Result<Finished> {
     let started = Instant::now();
+    if command.folder.is_absolute() || command.folder.iter().any(|name| name == "..") {
+        return Err(Error::OutsideCheckout(command.folder.clone()));
+    }
     let arguments: Vec<String> =
         command.arguments.iter().map(|word| view.layout.inside_text(word)).collect();
     let program = arguments.first().ok_or(Error::NoCommand)?;

@@ -1,4 +1,7 @@
 //! The folder on disk behind a checkout.
+//!
+//! Removing a folder can take milliseconds, on a disk that discards freed blocks at once. So a
+//! checkout ends by removing only its files, and its empty folders go while a later one is in use.
 
 use std::fs::{self, DirBuilder, File, Permissions};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
@@ -10,6 +13,9 @@ use crate::error::Explain;
 
 /// A folder this young may be one that its maker has yet to lock.
 const SETTLED: Duration = Duration::from_secs(60);
+const EMPTIED: &str = "emptied";
+/// Past this many, leftovers are removed before anything else happens.
+const MAX_LEFTOVERS: usize = 256;
 
 /// Locked while in use, so that what a killed process left behind can be told apart and removed.
 pub(super) struct Folder {
@@ -21,11 +27,6 @@ impl Folder {
     pub(super) fn create(parent: &Path) -> Result<Self> {
         DirBuilder::new().recursive(true).mode(0o700).create(parent).at(parent)?;
         let parent = parent.canonicalize().at(parent)?;
-        for entry in fs::read_dir(&parent).at(&parent)?.flatten() {
-            if is_abandoned(&entry.path()) {
-                remove(&entry.path());
-            }
-        }
         let path = tempfile::Builder::new().prefix("").tempdir_in(&parent).at(&parent)?.keep();
         let lock = File::open(&path).at(&path)?;
         lock.lock().at(&path)?;
@@ -36,34 +37,53 @@ impl Folder {
         &self.path
     }
 
-    pub(super) fn clear(&self, part: &Path) {
-        debug_assert!(part.starts_with(&self.path));
-        remove(part);
+    /// Removes what earlier checkouts left, for as long as this process lives.
+    pub(super) fn sweep_others(&self) {
+        let others = self.path.parent().and_then(|parent| fs::read_dir(parent).ok());
+        let others = others.into_iter().flatten().flatten().map(|entry| entry.path());
+        let leftovers: Vec<PathBuf> = others.filter(|path| is_leftover(path)).collect();
+        let count = leftovers.len();
+        let sweep = move || leftovers.iter().for_each(|path| remove(path));
+        match count {
+            0 => {}
+            1..MAX_LEFTOVERS => drop(std::thread::Builder::new().spawn(sweep)),
+            _ => sweep(),
+        }
     }
 }
 
 impl Drop for Folder {
     fn drop(&mut self) {
-        remove(&self.path);
+        remove_files(&self.path);
+        let _ = fs::rename(&self.path, self.path.with_extension(EMPTIED));
     }
 }
 
-fn is_abandoned(path: &Path) -> bool {
-    let age = path.metadata().ok().and_then(|meta| meta.modified().ok()?.elapsed().ok());
-    age > Some(SETTLED) && File::open(path).is_ok_and(|folder| folder.try_lock().is_ok())
+fn is_leftover(path: &Path) -> bool {
+    let age = || path.metadata().ok().and_then(|meta| meta.modified().ok()?.elapsed().ok());
+    path.extension().is_some_and(|extension| extension == EMPTIED)
+        || (age() > Some(SETTLED) && File::open(path).is_ok_and(|folder| folder.try_lock().is_ok()))
 }
 
 /// Whatever cannot be removed now is tried again when the next checkout is made.
 pub(super) fn remove(path: &Path) {
     if fs::remove_dir_all(path).is_err() {
-        // Overlays and Go's module cache leave folders that even their owner may not change.
-        let mut folders = vec![path.to_owned()];
-        while let Some(folder) = folders.pop() {
-            let _ = fs::set_permissions(&folder, Permissions::from_mode(0o700));
-            let entries = fs::read_dir(&folder).into_iter().flatten().flatten();
-            let inner = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
-            folders.extend(inner.map(|entry| entry.path()));
-        }
+        remove_files(path);
         let _ = fs::remove_dir_all(path);
+    }
+}
+
+fn remove_files(path: &Path) {
+    let mut folders = vec![path.to_owned()];
+    while let Some(folder) = folders.pop() {
+        // Overlays and Go's module cache leave folders that even their owner may not change.
+        let _ = fs::set_permissions(&folder, Permissions::from_mode(0o700));
+        for entry in fs::read_dir(&folder).into_iter().flatten().flatten() {
+            if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                folders.push(entry.path());
+            } else {
+                let _ = fs::remove_file(entry.path());
+            }
+        }
     }
 }

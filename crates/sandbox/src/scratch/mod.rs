@@ -62,7 +62,7 @@ pub struct Scratch {
     tree: Tree,
     view: View,
     hidden: Vec<PathBuf>,
-    folder: Folder,
+    _folder: Folder,
 }
 
 impl Scratch {
@@ -98,14 +98,13 @@ impl Scratch {
             }
         }
         view.finish()?;
-        Ok(Self { tree, view, hidden, folder })
+        folder.sweep_others();
+        Ok(Self { tree, view, hidden, _folder: folder })
     }
 
     /// Runs a command to its end, or to a limit. Every process that it started is then gone.
     pub fn run(&mut self, command: &Command) -> Result<Finished> {
-        let finished = process::run(&self.view, command);
-        self.folder.clear(&self.view.layout.work());
-        finished
+        process::run(&self.view, command)
     }
 
     /// Adds or replaces a file. Its path is relative to the checkout.

@@ -46,7 +46,7 @@ impl Layout {
         self.folder.join("tmp")
     }
 
-    /// What lasts for one command only.
+    /// What the sandbox itself needs, and no command can reach.
     pub(crate) fn work(&self) -> PathBuf {
         self.folder.join("work")
     }

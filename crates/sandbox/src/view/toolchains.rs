@@ -98,8 +98,7 @@ const TOOLCHAINS: &[Toolchain] = &[
 ];
 
 /// What an installation keeps beside its `bin`. Not `etc` or `var`, where its logins are.
-const PREFIX_PARTS: &[&str] =
-    &["bin", "lib", "lib64", "libexec", "include", "share", "boot", "conf"];
+const PREFIX_PARTS: &[&str] = &["bin", "lib", "lib64", "libexec", "include", "share"];
 
 /// Files that mark a folder as holding a toolchain and nothing else.
 const INSTALLATION_MARKS: &[&str] = &["pyvenv.cfg", "conda-meta", "pkg/tool", "lib/modules"];
@@ -204,8 +203,11 @@ fn show_installation(view: &mut View, bin: &Path, installs: bool) {
     {
         show(view, prefix);
     } else if prefix.join("lib").is_dir() && !view.shows(prefix) {
-        let maven = prefix.join("conf/settings.xml");
-        view.private.extend(super::system::holds_maven_login(&maven).then_some(maven));
+        if prefix.join("bin/m2.conf").exists() {
+            let maven = prefix.join("conf/settings.xml");
+            view.private.extend(super::system::holds_maven_login(&maven).then_some(maven));
+            view.show(prefix);
+        }
         PREFIX_PARTS.iter().for_each(|part| show(view, &prefix.join(part)));
     }
     view.show(bin);

@@ -1,4 +1,3 @@
-use std::fs;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
@@ -39,7 +38,7 @@ fn commands_and_edits_share_one_checkout_that_is_then_gone() {
 
         drop(scratch);
         assert_eq!(outside(&world.path("workspace"), "cat */*"), "original\n".repeat(3));
-        assert_eq!(fs::read_dir(world.path("state/scratch")).unwrap().count(), 0);
+        assert_eq!(outside(&world.path("state"), "find . ! -type d 2>/dev/null || true"), "");
     });
 }
 

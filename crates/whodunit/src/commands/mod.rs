@@ -1,16 +1,24 @@
 //! A file per command, with its `Args` and its `run`.
 
 mod analyze;
+mod approvals;
+mod approve;
 mod capture;
 mod core;
+mod deny;
+mod digest;
 mod forget;
+mod hook;
 mod impact;
 mod list;
 mod locate;
+mod policy;
 mod pull;
+mod run;
 mod show;
 mod source;
 mod symbols;
+mod trace;
 
 use whodunit_engine::Context;
 
@@ -36,6 +44,14 @@ pub(crate) enum Command {
     Core(core::Args),
     Symbols(symbols::Args),
     Pull(pull::Args),
+    Run(run::Args),
+    Digest(digest::Args),
+    Policy(policy::Args),
+    Hook(hook::Args),
+    Approvals(approvals::Args),
+    Approve(approve::Args),
+    Deny(deny::Args),
+    Trace(trace::Args),
     List(list::Args),
     Forget(forget::Args),
 }
@@ -52,6 +68,14 @@ impl Command {
             Self::Core(args) => core::run(args, context, output),
             Self::Pull(args) => pull::run(args, context, output),
             Self::Symbols(args) => symbols::run(args, context, output),
+            Self::Run(args) => run::run(args, context, output),
+            Self::Digest(args) => digest::run(args, context, output),
+            Self::Policy(args) => policy::run(args, context, output),
+            Self::Hook(args) => hook::run(args, context, output),
+            Self::Approvals(args) => approvals::run(args, context, output),
+            Self::Approve(args) => approve::run(args, context, output),
+            Self::Deny(args) => deny::run(args, context, output),
+            Self::Trace(args) => trace::run(args, context, output),
             Self::List(args) => list::run(args, context, output),
             Self::Forget(args) => forget::run(args, context, output),
         }

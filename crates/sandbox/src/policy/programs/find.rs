@@ -13,6 +13,9 @@ pub(super) const PROGRAMS: Programs = &[("find", find), ("fd fdfind", fd), ("xar
 /// Programs that tell nothing of a file's contents, and cannot be made to change anything.
 const ONLY_COUNT: &str = "echo wc ls basename dirname stat du";
 
+/// Programs that no option can make change anything.
+const ONLY_READ: &str = "cat grep head tail";
+
 fn find(call: &mut Call<'_, '_>) {
     call.require_known();
     call.is(Kind::Read);
@@ -86,7 +89,10 @@ fn xargs(call: &mut Call<'_, '_>) {
         call.unknown("has an option that the policy does not follow");
     }
     // What comes down the pipe could be any option or path.
-    let is_harmless = listed(parsed.operand(0), ONLY_COUNT);
+    let is_fed_files =
+        std::mem::take(&mut call.judge.is_fed_files) && !parsed.has("-a --arg-file -d --delimiter");
+    let is_harmless = listed(parsed.operand(0), ONLY_COUNT)
+        || (is_fed_files && listed(parsed.operand(0), ONLY_READ));
     let input = if is_harmless { Word::Found } else { Word::Unknown("its input".to_owned()) };
     let mut command = parsed.operands.clone();
     match parsed.values("-I").pop() {

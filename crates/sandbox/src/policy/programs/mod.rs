@@ -90,6 +90,7 @@ pub(super) fn judge(judge: &mut Judge<'_>, words: &[Word]) -> Folders {
 fn by_name(call: &mut Call<'_, '_>) {
     if !by_known_name(call) {
         call.is(Kind::Unknown);
+        call.mentions_all();
     }
 }
 

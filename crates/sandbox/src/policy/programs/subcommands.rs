@@ -22,8 +22,10 @@ enum Does {
     Command,
     /// The same, after downloading it if the project does not have it.
     Package,
+    /// Runs the command after `--` in the sandbox.
+    Confines,
 }
-use Does::{Builds, Command, Formats, Just, Named, Package, Script, Targets};
+use Does::{Builds, Command, Confines, Formats, Just, Named, Package, Script, Targets};
 
 /// Names, then subcommands. `a.b` is two words, and `*` is whatever no earlier entry names.
 type Tool = (&'static str, &'static [(Does, &'static str)]);
@@ -144,7 +146,7 @@ const TOOLS: &[Tool] = &[
                 Just(Read),
                 "analyze locate impact source digest policy show list trace approvals help",
             ),
-            (Command, "run"),
+            (Confines, "run"),
         ],
     ),
 ];
@@ -192,6 +194,7 @@ pub(super) fn judge(call: &mut Call<'_, '_>) -> bool {
                 call.is(Install);
             }
         }
+        Confines => confined_command(call, rest),
         Formats => format(call),
         Targets => targets(call),
         Script => project_script(call, rest),
@@ -223,6 +226,20 @@ fn project_script(call: &mut Call<'_, '_>, words: &[Word]) {
         .take_while(|word| *word != "--")
         .filter(|word| !word.starts_with('-'));
     names.filter_map(kind_by_name).for_each(|kind| call.is(kind));
+}
+
+fn confined_command(call: &mut Call<'_, '_>, words: &[Word]) {
+    let (options, command) =
+        words.split_at(words.iter().position(|word| word.text() == "--").unwrap_or(0));
+    let is_harmless = |word: &Word| {
+        word.known().is_some_and(|text| {
+            !text.starts_with('-') || listed(text, "--json --rev --timeout --memory --case")
+        })
+    };
+    if !options.iter().all(is_harmless) {
+        call.unknown("has an option that widens the sandbox");
+    }
+    inner_command(call, command, false);
 }
 
 fn inner_command(call: &mut Call<'_, '_>, words: &[Word], may_download: bool) {

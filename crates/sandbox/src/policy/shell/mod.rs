@@ -24,6 +24,7 @@ pub(super) fn effects(line: &str, place: &Place) -> Vec<Effect> {
         effects: Vec::new(),
         folders,
         variables: BTreeMap::new(),
+        is_fed_files: false,
         depth: 0,
         nodes: 0,
     };
@@ -41,6 +42,8 @@ pub(super) struct Judge<'a> {
     pub(super) folders: Folders,
     /// The variables whose value is certain.
     pub(super) variables: BTreeMap<String, String>,
+    /// Whether the `xargs` about to be judged reads a list of files that were judged already.
+    pub(super) is_fed_files: bool,
     pub(super) depth: usize,
     nodes: usize,
 }
@@ -104,7 +107,12 @@ impl<'j> Script<'j, '_> {
                 return self.statement(*body, &[own, redirects].concat());
             }
             ("pipeline", [first @ .., last]) => {
-                first.iter().for_each(|part| self.apart(*part, &[]));
+                for (part, next) in first.iter().zip(&parts[1..]) {
+                    self.apart(*part, &[]);
+                    self.judge.is_fed_files = self.lists_files(*part)
+                        && self.text(*next).starts_with("xargs ")
+                        && !self.source[next.start_byte()..].contains('<');
+                }
                 self.apart(*last, redirects);
                 return self.judge.folders.clone();
             }
@@ -190,6 +198,16 @@ impl<'j> Script<'j, '_> {
         let before = (self.judge.folders.clone(), self.judge.variables.clone());
         self.statement(node, redirects);
         (self.judge.folders, self.judge.variables) = before;
+    }
+
+    fn lists_files(&self, node: Node<'_>) -> bool {
+        let text = self.text(node);
+        let is_plain = node.kind() == "command"
+            && !["printf", "-exec", "-ok", "--format", "env", "\\"]
+                .iter()
+                .any(|it| text.replace(['\'', '"'], "").contains(it));
+        is_plain
+            && ["find ", "git ls-files", "rg --files"].iter().any(|lister| text.starts_with(lister))
     }
 
     fn subshell(&mut self, node: Node<'_>) {

@@ -1,0 +1,17 @@
+use whodunit_engine::Context;
+use whodunit_engine::gate::approvals;
+
+use super::{Answer, Outcome};
+use crate::output::Output;
+
+/// Refuse a waiting call
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The id that `whodunit approvals` lists
+    approval: String,
+}
+
+pub(crate) fn run(args: Args, context: &Context, output: &mut Output) -> Outcome {
+    output.emit(&approvals::answer(context, &args.approval, false)?, super::approvals::render)?;
+    Ok(Answer::Yes)
+}
