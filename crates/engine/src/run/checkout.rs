@@ -62,8 +62,12 @@ impl Checkout {
             installs: options.installs,
             landlock_abi: None,
         };
-        let mut checkout =
-            Self { scratch: Scratch::new(&site.host, site.workspace(), &sandbox)?, commit: None };
+        let scratch = std::thread::scope(|scope| {
+            // The first call needs the store, and opening it takes about as long as this.
+            scope.spawn(|| context.store().is_ok());
+            Scratch::new(&site.host, site.workspace(), &sandbox)
+        });
+        let mut checkout = Self { scratch: scratch?, commit: None };
         if let Some(revision) = &options.revision {
             checkout.switch_to(revision)?;
         }

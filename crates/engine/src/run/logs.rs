@@ -55,11 +55,21 @@ pub fn read(context: &Context, name: &str) -> Result<Vec<u8>> {
     }
 }
 
-/// `exit_code` is the command's, where the user knows it.
-pub fn digest(context: &Context, log: &[u8], exit_code: Option<i32>) -> Result<Digest> {
+/// `exit_code` is the command's, where the user knows it. Without `with_tests` the list of tests
+/// stays empty, which spares redacting it.
+pub fn digest(
+    context: &Context,
+    log: &[u8],
+    exit_code: Option<i32>,
+    with_tests: bool,
+) -> Result<Digest> {
     let ending = exit_code
         .map_or(Ending::Unknown, |code| if code == 0 { Ending::Succeeded } else { Ending::Failed });
-    redacted(context, digest::digest(&decode(log), ending, &[]))
+    let mut digest = digest::digest(&decode(log), ending, &[]);
+    if !with_tests {
+        digest.tests.clear();
+    }
+    redacted(context, digest)
 }
 
 /// Some lines of a log, counted from 1.

@@ -1,5 +1,6 @@
 //! Reads a failure's text for its message, stack and location.
 
+use super::cut::Cut;
 use whodunit_case::Frame;
 
 use super::findings::Draft;
@@ -142,16 +143,16 @@ fn loose_frame(row: &str) -> Option<Frame> {
     if !text.ends_with(|c: char| c.is_ascii_digit() || c == ')' || c == '\'') {
         return None;
     }
-    let (function, place) =
-        match (text.split_once(":in "), text.split_last_group(), text.rsplit_once(' ')) {
-            (Some((place, function)), ..) => (function.trim_matches(['`', '\'']), place),
-            (_, Some((function, place)), _) if bulleted.is_some() || function.ends_with(' ') => {
-                (function, place)
-            }
-            (.., Some(parts)) if pointed.is_some() => parts,
-            (.., Some(_)) if bulleted.is_none() => return None,
-            _ => ("", text),
-        };
+    let (function, place) = match (text.cut(":in "), text.split_last_group(), text.rsplit_once(' '))
+    {
+        (Some((place, function)), ..) => (function.trim_matches(['`', '\'']), place),
+        (_, Some((function, place)), _) if bulleted.is_some() || function.ends_with(' ') => {
+            (function, place)
+        }
+        (.., Some(parts)) if pointed.is_some() => parts,
+        (.., Some(_)) if bulleted.is_none() => return None,
+        _ => ("", text),
+    };
     let Location { file, line, column } = location(place)?;
     Some(Frame {
         function: function.some_text(),

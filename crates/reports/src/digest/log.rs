@@ -123,6 +123,10 @@ impl<'a> Log<'a> {
         Self { text, lines, ends }
     }
 
+    pub(super) fn is_long(&self) -> bool {
+        self.text.len() >= PARALLEL_BYTES
+    }
+
     pub(super) fn len(&self) -> usize {
         self.lines.len()
     }

@@ -4,6 +4,7 @@
 //! then looked for in what no failure has claimed, so that an unknown tool's errors are kept too.
 
 mod compilers;
+mod cut;
 mod detail;
 mod findings;
 mod log;
@@ -23,16 +24,19 @@ pub fn digest(text: &str, ending: Ending, reports: &[&str]) -> Digest {
     let text = log::without_private_keys(text);
     let log = Log::new(&text);
     let mut findings = Findings::default();
-    let mut tools = tools::read(&log, &mut findings);
-    let suspects = log.suspects();
+    let mut read_tools = || tools::read(&log, &mut findings);
+    let (mut tools, suspects) = match log.is_long() {
+        true => rayon::join(read_tools, || log.suspects()),
+        false => (read_tools(), log.suspects()),
+    };
     tools.extend(compilers::read(&log, &suspects, &mut findings));
     let others = other_errors::read(&log, &suspects, &findings);
     if !reports.is_empty() {
         tools::junit::adopt_reports(reports, &mut findings);
     }
 
-    let outcome = outcome(&findings, &others, ending);
     let counts = findings.counts();
+    let outcome = outcome(&findings, counts, &others, ending);
     let (tests, mut drafts) = findings.finish();
     if outcome != Outcome::Passed {
         drafts.extend(others.drafts);
@@ -56,8 +60,12 @@ pub fn lines(text: &str, first: usize, last: usize) -> String {
     lines.map(|line| crate::unwrap::line(line) + "\n").collect()
 }
 
-fn outcome(findings: &Findings, others: &other_errors::Others, ending: Ending) -> Outcome {
-    let counts = findings.counts();
+fn outcome(
+    findings: &Findings,
+    counts: Counts,
+    others: &other_errors::Others,
+    ending: Ending,
+) -> Outcome {
     if ending == Ending::TimedOut || (findings.timed_out && ending != Ending::Succeeded) {
         return Outcome::Timeout;
     }

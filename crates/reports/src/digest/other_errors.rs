@@ -1,6 +1,6 @@
 //! Error lines that no tool's reader has claimed.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::findings::{Draft, Findings};
 use super::log::{Log, Symbol, symbol};
@@ -116,11 +116,16 @@ pub(super) fn read(log: &Log<'_>, suspects: &[usize], findings: &Findings) -> Ot
     let is_explained = named > 0 && named as u64 >= findings.counts().failed;
     let most = if is_explained { BESIDE_FAILURES } else { ALONE };
     let mut seen = FxHashSet::default();
+    let mut weights = FxHashMap::default();
     let mut found = Vec::new();
     let mut taken_until = 0;
     for &index in suspects.iter().filter(|index| !claims[**index]) {
         let row = log.row(index);
-        let Some(weight) = weigh(row).filter(|_| index >= taken_until) else { continue };
+        let Some(weight) =
+            weights.entry(row).or_insert_with(|| weigh(row)).filter(|_| index >= taken_until)
+        else {
+            continue;
+        };
         if is_explained && (weight == Weight::Hint || row.contains_any(ECHOES)) {
             continue;
         }

@@ -28,7 +28,7 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args, context: &Context, output: &mut Output) -> Outcome {
     let log = logs::read(context, &args.log)?;
     let Some(lines) = args.lines else {
-        output.emit(&logs::digest(context, &log, args.exit_code)?, render)?;
+        output.emit(&logs::digest(context, &log, args.exit_code, output.is_json())?, render)?;
         return Ok(Answer::Yes);
     };
     let text = logs::lines(context, &log, lines)?;

@@ -2,6 +2,7 @@
 //! and Go's the same without the word.
 
 use super::Diagnostic;
+use crate::digest::cut::Cut;
 use crate::digest::log::{Log, location};
 use crate::scan::Scan;
 
@@ -17,7 +18,7 @@ const MARKS: &[&str] = &[
 
 pub(super) fn read(log: &Log<'_>, index: usize) -> Option<Diagnostic> {
     let row = log.row(index);
-    let Some(place) = MARKS.iter().find_map(|mark| Some(row.split_once(mark)?.0)) else {
+    let Some(place) = MARKS.iter().find_map(|mark| Some(row.cut(mark)?.0)) else {
         return go(log, index);
     };
     // Ant and Bazel put a tag before the path.
@@ -45,7 +46,7 @@ fn go(log: &Log<'_>, index: usize) -> Option<Diagnostic> {
     let (place, _) = line
         .strip_prefix("vet: ")
         .unwrap_or(line)
-        .split_once(": ")
+        .cut(": ")
         .filter(|(place, _)| !place.contains([' ', '\t']))?;
     let location = location(place).filter(|location| location.file.ends_with(".go"))?;
     let mut above = (index.saturating_sub(40)..index).rev().map(|above| log.line(above));

@@ -2,12 +2,13 @@
 //! coloured one, `file:line:column - error CODE: message`.
 
 use super::Diagnostic;
+use crate::digest::cut::Cut;
 use crate::digest::log::{Log, location};
 use crate::digest::types::Location;
 use crate::scan::Scan;
 
 pub(super) fn read(log: &Log<'_>, index: usize) -> Option<Diagnostic> {
-    let (origin, rest) = without_project(log.row(index)).split_once("error ")?;
+    let (origin, rest) = without_project(log.row(index)).cut("error ")?;
     let origin = origin.trim_end_matches("fatal ");
     let origin = if origin.is_empty() {
         origin

@@ -1,6 +1,7 @@
 //! `bun test`, which prints a failure's text before its name.
 
 use super::Tool;
+use crate::digest::cut::Cut;
 use crate::digest::findings::Findings;
 use crate::digest::log::{Log, Symbol, counts, symbol, without_time};
 use crate::digest::types::{Counts, Status};
@@ -65,7 +66,7 @@ fn read(log: &Log<'_>, findings: &mut Findings) {
 }
 
 fn result(row: &str, is_running: bool) -> Option<(Status, &str)> {
-    let (status, name) = match (row.split_once(") "), symbol(row).filter(|_| is_running)) {
+    let (status, name) = match (row.cut(") "), symbol(row).filter(|_| is_running)) {
         (Some(("(pass", name)), _) | (_, Some((Symbol::Tick, name))) => (Status::Passed, name),
         (Some(("(fail", name)), _) | (_, Some((Symbol::Cross, name))) => (Status::Failed, name),
         (Some(("(skip" | "(todo", name)), _) | (_, Some((Symbol::Skip, name))) => {

@@ -1,6 +1,7 @@
 //! `cargo test`. An id is the test binary, then the test, as nextest writes it.
 
 use super::Tool;
+use crate::digest::cut::Cut;
 use crate::digest::findings::Findings;
 use crate::digest::log::{Log, counts};
 use crate::digest::types::Status;
@@ -26,7 +27,8 @@ fn read(log: &Log<'_>, findings: &mut Findings) {
     let mut running: Option<(&str, usize)> = None;
     let (mut skip_until, mut in_list) = (0, false);
     for (index, row) in log.rows().filter(|(index, _)| !claims[*index]) {
-        let id = |name: &str| [&binary, name.trim_end_matches(" - should panic")].concat();
+        let id =
+            |name: &str| [&binary, name.strip_suffix(" - should panic").unwrap_or(name)].concat();
         if index < skip_until {
             continue;
         } else if let Some(totals) = row.strip_prefix("test result: ") {
@@ -34,7 +36,7 @@ fn read(log: &Log<'_>, findings: &mut Findings) {
             findings.end(index, Some(counts(totals)));
             (running, in_list) = (None, false);
         } else if let Some((name, word)) =
-            row.strip_prefix("test ").and_then(|rest| rest.split_once(" ..."))
+            row.strip_prefix("test ").and_then(|rest| rest.cut(" ..."))
         {
             match status(word.trim_ascii_start()) {
                 Some(status) => findings.result(id(name), status, index),

@@ -1,6 +1,7 @@
 //! CTest: `2/4 Test #2: name ....***Failed  0.00 sec`.
 
 use super::Tool;
+use crate::digest::cut::Cut;
 use crate::digest::findings::Findings;
 use crate::digest::log::Log;
 use crate::digest::types::{Counts, Status};
@@ -21,7 +22,7 @@ fn read(log: &Log<'_>, findings: &mut Findings) {
     let mut in_list = false;
     let mut skipped = 0;
     for (index, row) in log.rows() {
-        let listed = row.split_once(" - ").filter(|(number, _)| in_list && number.is_digits());
+        let listed = row.cut(" - ").filter(|(number, _)| in_list && number.is_digits());
         in_list = row == "The following tests FAILED:" || listed.is_some();
         if let Some((name, verdict)) = result(row) {
             findings.begin();
@@ -70,11 +71,11 @@ fn read(log: &Log<'_>, findings: &mut Findings) {
 fn result(row: &str) -> Option<(&str, &str)> {
     let (_, rest) = row
         .strip_suffix(" sec")?
-        .split_once("Test ")?
+        .cut("Test ")?
         .1
         .trim_ascii_start()
         .strip_prefix('#')?
-        .split_once(": ")?;
-    let (name, verdict) = rest.split_once(" .").or_else(|| rest.split_once("***"))?;
+        .cut(": ")?;
+    let (name, verdict) = rest.cut(" .").or_else(|| rest.cut("***"))?;
     Some((name.trim_ascii_end(), verdict.trim_start_matches(['.', '*', ' '])))
 }

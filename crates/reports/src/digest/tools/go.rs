@@ -1,5 +1,6 @@
 //! `go test`. A package is only named after its tests, so they wait for it.
 
+use crate::digest::cut::Cut;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
@@ -98,7 +99,7 @@ fn result(row: &str) -> Option<(&str, Status)> {
     // A test's own output may lack a final new line.
     let rest =
         row.strip_prefix("--- ").or_else(|| row.ends_with("s)").then(|| row.after("--- "))?)?;
-    let (word, name) = rest.split_once(": ")?;
+    let (word, name) = rest.cut(": ")?;
     let status = match word {
         "PASS" => Status::Passed,
         "FAIL" => Status::Failed,

@@ -1,6 +1,7 @@
 //! GoogleTest.
 
 use super::Tool;
+use crate::digest::cut::Cut;
 use crate::digest::findings::Findings;
 use crate::digest::log::{Log, without_time};
 use crate::digest::types::Status;
@@ -12,7 +13,7 @@ pub(super) const TOOL: Tool =
 fn read(log: &Log<'_>, findings: &mut Findings) {
     let mut running: Option<(&str, usize)> = None;
     for (index, row) in log.rows() {
-        let Some((tag, rest)) = row.strip_prefix('[').and_then(|rest| rest.split_once("] ")) else {
+        let Some((tag, rest)) = row.strip_prefix('[').and_then(|rest| rest.cut("] ")) else {
             continue;
         };
         let name = without_time(rest).before(", where ");

@@ -1,6 +1,7 @@
 //! Minitest, and Rails' runner.
 
 use super::Tool;
+use crate::digest::cut::Cut;
 use crate::digest::findings::Findings;
 use crate::digest::log::{Log, counts, location, numbered, remainder_passed};
 use crate::digest::types::Status;
@@ -22,7 +23,7 @@ fn read(log: &Log<'_>, findings: &mut Findings) {
             findings.fail_under(title.before(" ["), block).location =
                 title.between(" [", "]").and_then(location);
         } else if let Some((id, mark)) =
-            row.split_once(" = ").and_then(|(id, rest)| Some((id, rest.after(" s = ")?)))
+            row.cut(" = ").and_then(|(id, rest)| Some((id, rest.after(" s = ")?)))
         {
             let status = match mark {
                 "." => Status::Passed,

@@ -1,6 +1,7 @@
 //! Mocha's spec reporter, which Cypress and Hardhat use too.
 
 use super::Tool;
+use crate::digest::cut::Cut;
 use crate::digest::findings::Findings;
 use crate::digest::log::{Log, Outline, Symbol, counts, numbered, symbol, without_time};
 use crate::digest::types::Status;
@@ -50,7 +51,7 @@ fn read(log: &Log<'_>, findings: &mut Findings) {
 }
 
 fn is_totals(row: &str) -> bool {
-    row.split_once(" passing (").is_some_and(|(count, _)| count.is_digits())
+    row.cut(" passing (").is_some_and(|(count, _)| count.is_digits())
 }
 
 fn read_list(log: &Log<'_>, findings: &mut Findings, lines: std::ops::Range<usize>) {

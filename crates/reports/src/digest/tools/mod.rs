@@ -22,6 +22,12 @@ mod tap;
 mod unittest;
 mod vitest;
 
+use crate::digest::cut::Cut;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use rayon::prelude::*;
+
 use super::findings::Findings;
 use super::log::Log;
 
@@ -75,9 +81,17 @@ struct Sign {
 impl Sign {
     fn fits(&self, row: &str) -> bool {
         let [first, middle @ .., last] = &*self.pieces else { return self.pieces == [row] };
-        let inner = row.strip_suffix(last).and_then(|row| row.strip_prefix(first));
+        // Most rows differ in their second byte, or in the one before their last.
+        let bytes = row.as_bytes();
+        let differs = |own: Option<&u8>, found: Option<&u8>| own.is_some() && own != found;
+        if differs(first.as_bytes().get(1), bytes.get(1))
+            || differs(last.as_bytes().iter().nth_back(1), bytes.iter().nth_back(1))
+        {
+            return false;
+        }
+        let inner = row.strip_prefix(first).and_then(|row| row.strip_suffix(last));
         inner.is_some_and(|inner| {
-            middle.iter().try_fold(inner, |rest, piece| Some(rest.split_once(piece)?.1)).is_some()
+            middle.iter().try_fold(inner, |rest, piece| Some(rest.cut(piece)?.1)).is_some()
         })
     }
 }
@@ -97,12 +111,21 @@ fn present(log: &Log<'_>) -> [bool; TOOLS.len()] {
             bytes => by_first[usize::from(bytes[0])].push(sign),
         }
     }
-    let mut present = [false; TOOLS.len()];
-    for (_, row) in log.rows() {
-        let (first, last) = (row.as_bytes()[0], row.as_bytes()[row.len() - 1]);
+    let present = [const { AtomicBool::new(false) }; TOOLS.len()];
+    let look = |index| {
+        let row = log.row(index);
+        let (Some(first), Some(last)) = (row.bytes().next(), row.bytes().next_back()) else {
+            return;
+        };
         for sign in by_first[usize::from(first)].iter().chain(&by_last[usize::from(last)]) {
-            present[sign.tool] = present[sign.tool] || sign.fits(row);
+            if !present[sign.tool].load(Relaxed) && sign.fits(row) {
+                present[sign.tool].store(true, Relaxed);
+            }
         }
+    };
+    match log.is_long() {
+        true => (0..log.len()).into_par_iter().for_each(look),
+        false => (0..log.len()).for_each(look),
     }
-    present
+    present.map(AtomicBool::into_inner)
 }

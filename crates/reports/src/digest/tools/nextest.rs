@@ -1,6 +1,7 @@
 //! cargo-nextest: `FAIL [ 0.006s] (2/6) binary test`.
 
 use super::Tool;
+use crate::digest::cut::Cut;
 use crate::digest::findings::Findings;
 use crate::digest::log::{Log, counts};
 use crate::digest::types::Status;
@@ -53,11 +54,9 @@ fn read(log: &Log<'_>, findings: &mut Findings) {
 }
 
 fn status_line(row: &str) -> Option<(&str, &str)> {
-    let (word, rest) = row
-        .get(..row.len().min(24))?
-        .split_once(" [")
-        .map(|(word, _)| (word, &row[word.len() + 2..]))?;
-    let (time, rest) = rest.split_once("] ")?;
+    let (word, rest) =
+        row.get(..row.len().min(24))?.cut(" [").map(|(word, _)| (word, &row[word.len() + 2..]))?;
+    let (time, rest) = rest.cut("] ")?;
     let is_word = word == "Summary"
         || (word.starts_with(|c: char| c.is_ascii_uppercase())
             && !word.contains(char::is_lowercase));

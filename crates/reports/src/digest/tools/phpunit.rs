@@ -1,6 +1,7 @@
 //! PHPUnit 8 to 12, plain and with `--testdox`.
 
 use super::Tool;
+use crate::digest::cut::Cut;
 use crate::digest::findings::Findings;
 use crate::digest::log::{Log, Symbol, labelled_counts, numbered, symbol};
 use crate::digest::types::{Counts, Status};
@@ -36,7 +37,7 @@ fn read(log: &Log<'_>, findings: &mut Findings) {
                     || is_verdict(row)
                     || row.starts_with("Tests: ")
             });
-            let id = title.split_once(" with data set ").map_or(title, |(name, set)| {
+            let id = title.cut(" with data set ").map_or(title, |(name, set)| {
                 &title[..name.len() + " with data set ".len() + set.before(" (").len()]
             });
             findings.claim(block.clone());

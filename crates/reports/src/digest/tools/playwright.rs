@@ -1,6 +1,7 @@
 //! Playwright Test: `[project] › file:line:column › group › test`. An id leaves the position out.
 
 use super::Tool;
+use crate::digest::cut::Cut;
 use crate::digest::findings::Findings;
 use crate::digest::log::{Log, Symbol, counts, location, numbered, symbol, without_time};
 use crate::digest::types::{Counts, Status};
@@ -91,7 +92,7 @@ fn listed(row: &str) -> Option<(Status, (&str, String))> {
 /// The line reporter's `[3/15] title`.
 fn progress(row: &str) -> Option<&str> {
     row.strip_prefix('[')?
-        .split_once("] ")
+        .cut("] ")
         .filter(|(count, _)| count.split('/').all(Scan::is_digits))
         .map(|(_, title)| title)
 }

@@ -1,6 +1,7 @@
 //! RSpec. An id is an example's full description.
 
 use super::Tool;
+use crate::digest::cut::Cut;
 use crate::digest::findings::Findings;
 use crate::digest::log::{Log, Outline, counts, numbered, remainder_passed};
 use crate::digest::types::Status;
@@ -28,9 +29,7 @@ fn read(log: &Log<'_>, findings: &mut Findings) {
         } else if let Some(id) = numbered(row).filter(|_| part.starts_with("Pending")) {
             findings.test(id, Status::Skipped);
             findings.claim(log.indented(index));
-        } else if let Some((_, id)) =
-            row.strip_prefix("rspec ").and_then(|rest| rest.split_once(" # "))
-        {
+        } else if let Some((_, id)) = row.strip_prefix("rspec ").and_then(|rest| rest.cut(" # ")) {
             findings.fail(id, index).titled(row);
         } else if row.starts_with("An error occurred ")
             || (row.starts_with("While loading ") && row.contains("SyntaxError"))

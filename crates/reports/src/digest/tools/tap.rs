@@ -1,6 +1,7 @@
 //! The Test Anything Protocol, which `node --test` prints into a pipe, and Node's own spec form.
 
 use super::Tool;
+use crate::digest::cut::Cut;
 use crate::digest::findings::Findings;
 use crate::digest::log::{Log, Outline, Symbol, location, symbol, without_time};
 use crate::digest::types::{Counts, Status};
@@ -85,7 +86,7 @@ fn spec_result(row: &str) -> Option<(Status, &str)> {
 }
 
 fn with_directive(status: Status, name: &str) -> (Status, &str) {
-    match name.split_once(" # ") {
+    match name.cut(" # ") {
         Some((name, directive))
             if directive.to_ascii_uppercase().starts_with_any(&["SKIP", "TODO"]) =>
         {

@@ -1,6 +1,7 @@
 //! Python's unittest, and Django's runner, which prints the same.
 
 use super::Tool;
+use crate::digest::cut::Cut;
 use crate::digest::findings::Findings;
 use crate::digest::log::{Log, labelled_counts};
 use crate::digest::types::Status;
@@ -8,7 +9,7 @@ use crate::scan::Scan;
 
 pub(super) const TOOL: Tool = Tool {
     name: "unittest",
-    signs: &["Ran * test* in *s", "FAIL: * (*)*", "ERROR: test* (*)*", "test* (*) ... *"],
+    signs: &["Ran * test* in *s", "FAIL: * (*)*", "ERROR: test* (*)*", "test_* (*) ... *"],
     read,
 };
 
@@ -89,7 +90,7 @@ fn read(log: &Log<'_>, findings: &mut Findings) {
 
 /// `test_a (m.C.test_a) (n=1)` as `m.C.test_a (n=1)`. Before Python 3.11 the name is not repeated.
 fn identity(title: &str) -> Option<String> {
-    let (name, rest) = title.split_once(" (")?;
+    let (name, rest) = title.cut(" (")?;
     let (path, subtest) =
         rest.split_once(')').filter(|(path, _)| !name.contains(' ') && !path.contains(' '))?;
     let subtest = subtest.before(" ... ");
