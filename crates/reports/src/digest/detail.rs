@@ -44,6 +44,7 @@ const LIBRARY_FUNCTIONS: &[&str] = &[
     "org.hamcrest.",
     "org.testng.",
     "org.gradle.",
+    "worker.org.gradle.",
     "org.apache.maven.",
     "System.",
     "Xunit.",

@@ -1,12 +1,16 @@
 //! What the tools' readers collect.
 
+use std::hash::BuildHasher;
 use std::ops::Range;
 
 use indexmap::IndexMap;
 use indexmap::map::Entry;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::types::{Counts, FailureKind, Location, Status, Test};
+
+/// A larger table outgrows the processor's cache, and then takes longer than reading the log.
+const TABLE_TESTS: usize = 20_000;
 
 /// A failure before its text has been read for a message and a stack.
 pub(super) struct Draft {
@@ -63,6 +67,8 @@ impl Draft {
 #[derive(Default)]
 pub(super) struct Findings {
     tests: IndexMap<String, Status, FxBuildHasher>,
+    /// The passes that did not fit in `tests`, by hash. Repeats are dropped at the end.
+    more_passed: Vec<(u64, String)>,
     /// By kind and by test or title, so that a failure which is printed twice counts once.
     drafts: IndexMap<(FailureKind, String), Draft, FxBuildHasher>,
     /// Lines that a reader has understood, beside those of failures.
@@ -78,7 +84,14 @@ pub(super) struct Findings {
 
 impl Findings {
     pub(super) fn test(&mut self, id: impl Into<String>, status: Status) {
-        let known = self.tests.entry(id.into()).or_insert(status);
+        let id = id.into();
+        if status == Status::Passed
+            && self.tests.len() >= TABLE_TESTS
+            && !self.tests.contains_key(&id)
+        {
+            return self.more_passed.push((FxBuildHasher.hash_one(&id), id));
+        }
+        let known = self.tests.entry(id).or_insert(status);
         *known = status.max(*known);
     }
 
@@ -178,7 +191,8 @@ impl Findings {
         self.drafts.extend(
             reports.drafts.into_iter().map(|(key, draft)| (key, Draft { lines: 0..0, ..draft })),
         );
-        (self.tests, self.totals) = (reports.tests, reports.totals);
+        (self.tests, self.more_passed, self.totals) =
+            (reports.tests, reports.more_passed, reports.totals);
     }
 
     pub(super) fn is_complete(&self) -> bool {
@@ -198,7 +212,7 @@ impl Findings {
     }
 
     pub(super) fn counts(&self) -> Counts {
-        let mut named = Counts::default();
+        let mut named = Counts { passed: self.more_passed.len() as u64, ..Counts::default() };
         for status in self.tests.values() {
             *match status {
                 Status::Passed | Status::Flaky => &mut named.passed,
@@ -211,10 +225,20 @@ impl Findings {
             .unwrap_or(named)
     }
 
-    pub(super) fn finish(self) -> (Vec<Test>, Vec<Draft>) {
+    pub(super) fn finish(mut self) -> (Vec<Test>, Vec<Draft>) {
+        self.more_passed.sort_unstable();
+        self.more_passed.dedup();
+        let later = self.tests.as_slice().get_range(TABLE_TESTS..).unwrap_or_default();
+        let later: FxHashSet<u64> = later.keys().map(|id| FxBuildHasher.hash_one(id)).collect();
+        self.more_passed
+            .retain(|(hash, id)| !(later.contains(hash) && self.tests.contains_key(id)));
+        let more = self.more_passed.into_iter().map(|(_, id)| (id, Status::Passed));
         let drafts =
             self.drafts.into_values().filter(|draft| !is_flaky(&self.tests, draft)).collect();
-        (self.tests.into_iter().map(|(id, status)| Test { id, status }).collect(), drafts)
+        (
+            self.tests.into_iter().chain(more).map(|(id, status)| Test { id, status }).collect(),
+            drafts,
+        )
     }
 }
 

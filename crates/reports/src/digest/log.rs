@@ -77,8 +77,8 @@ pub(super) struct Log<'a> {
 }
 
 fn line_ends(text: &str) -> impl Iterator<Item = usize> {
-    let is_open = !text.is_empty() && !text.ends_with(['\n', '\r']);
-    unwrap::line_ends(text.as_bytes()).chain(is_open.then_some(text.len()))
+    let is_open = !text.is_empty() && !text.ends_with('\n');
+    unwrap::line_ends(text.as_bytes()).chain(is_open.then_some(text.len())).dedup()
 }
 
 pub(super) fn split(text: &str) -> impl Iterator<Item = &str> {

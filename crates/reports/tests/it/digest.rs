@@ -62,7 +62,8 @@ fn a_failure_has_its_exception_and_stack() {
 
 #[test]
 fn wrapping_changes_nothing() {
-    let wrappers: [fn(&str) -> String; 4] = [
+    let wrappers: [fn(&str) -> String; 5] = [
+        |line| format!("{line}\r"),
         |line| format!("{line}\r\n"),
         |line| format!("build\tTest\t2026-02-16T11:04:51.0106124Z \x1b[31m{line}\x1b[0m\n"),
         |line| format!("#12 3.456 {line}\n"),
@@ -159,6 +160,22 @@ fn every_one_of_many_failures_is_named() {
     let digest = read(&log);
     assert!((0..700).all(|case| digest.text.contains(&format!("TestCase{case} "))));
     assert!(digest.omitted.shortened_messages > 600 && digest.text.len() < log.len() / 4);
+}
+
+#[test]
+fn each_of_very_many_tests_counts_once() {
+    let run: String = (0..30_000).map(|case| format!("test case_{case} ... ok\n")).collect();
+    let tests = read(&format!("running 30000 tests\n{run}{run}test case_29999 ... FAILED\n")).tests;
+    let failed = tests.iter().filter(|test| test.status == Status::Failed).count();
+    assert_eq!((tests.len(), failed), (30_000, 1));
+}
+
+#[test]
+fn pasted_xml_gives_the_same_tests() {
+    let xml = log("junit-surefire.log");
+    for pasted in [xml.replace(' ', "\u{a0}"), xml.replace('\n', "\r")] {
+        assert_eq!(read(&pasted).tests, read(&xml).tests);
+    }
 }
 
 #[test]

@@ -31,7 +31,9 @@ fn read(log: &Log<'_>, findings: &mut Findings) {
     let Some(offset) = log.text.find("<testsuite").or_else(|| log.text.find("<testcase")) else {
         return;
     };
-    let mut reader = Reader::from_str(&log.text[offset..]);
+    // Pasting turns blanks into no-break spaces. The replacements keep every offset.
+    let xml = log.text[offset..].replace('\u{a0}', "  ").replace("\r\n", " \n").replace('\r', "\n");
+    let mut reader = Reader::from_str(&xml);
     let config = reader.config_mut();
     (
         config.expand_empty_elements,
