@@ -4,7 +4,7 @@ use whodunit_case::Cause::*;
 use whodunit_case::Conclusion::{Likely, Possible, RuledOut, Shown};
 use whodunit_case::{Address, Diagnosis, Format, Mapping, Observation, Thread};
 
-use super::{Scene, frame_evidence, recursion, signal};
+use super::{Scene, frame_evidence, recursion, signal, termination};
 use crate::scan::Scan;
 use crate::{Role, notes};
 
@@ -40,7 +40,10 @@ pub(super) fn rule(scene: &Scene, diagnosis: &mut Diagnosis) {
             .message
             .as_deref()
             .is_some_and(|message| message == "fault" || message.starts_with("unexpected signal"));
-    if !is_access || signal::was_sent(scene) {
+    // The system may have named a reason that is no memory bug at all.
+    let is_settled =
+        diagnosis.findings.iter().any(|finding| finding.text == termination::ANOTHER_REASON);
+    if !is_access || is_settled || signal::was_sent(scene) {
         return;
     }
     let fault = Fault { scene, thread: report.faulting_thread() };

@@ -58,12 +58,6 @@ pub(super) fn rule(scene: &Scene, diagnosis: &mut Diagnosis) {
     if cause.is_memory_corruption() && !has_checker {
         diagnosis.needs.push("Which code damaged or freed the memory? Rerun under AddressSanitizer, or HWASan on a device.".into());
     }
-    if let Some(frame) = own.filter(|frame| frame.function.is_none() && frame.file.is_none())
-        && let Some(module) = frame.module_name()
-    {
-        let id = frame.build_id.as_ref().map_or(String::new(), |id| format!(" with build id {id}"));
-        diagnosis.needs.insert(0, format!("The symbols of {module}{id}, to name its frames."));
-    }
     if report.cut_off {
         diagnosis.needs.insert(0, "The rest of the report: it is cut off.".into());
     }

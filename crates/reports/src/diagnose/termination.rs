@@ -34,6 +34,8 @@ const NOT_THE_CODE: &[(&[&str], &str)] = &[
     (&["tcc "], "The app used protected data with no usage description in its Info.plist"),
 ];
 
+pub(super) const ANOTHER_REASON: &str = "the system names another reason";
+
 pub(super) fn rule(scene: &Scene, diagnosis: &mut Diagnosis) {
     let report = scene.report;
     let Some(error) = &report.error else { return };
@@ -75,12 +77,7 @@ pub(super) fn rule(scene: &Scene, diagnosis: &mut Diagnosis) {
             evidence.clone(),
         );
         for cause in [NullDereference, WildPointer, Assertion, SentSignal] {
-            diagnosis.conclude(
-                RuledOut,
-                cause,
-                "the system names another reason",
-                evidence.clone(),
-            );
+            diagnosis.conclude(RuledOut, cause, ANOTHER_REASON, evidence.clone());
         }
     } else if let Some(Telltale(_, cause, conclusion, text)) = first_telltale(REASONS, &text) {
         let detail = error.message.as_ref().filter(|_| *cause == OutOfMemory).map(|message| {

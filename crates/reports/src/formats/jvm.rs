@@ -73,7 +73,8 @@ fn parse(lines: &[&str], at: usize) -> Option<Parsed> {
     }
     end = read_postscript(lines, end, &mut report);
     add_javascript_cause(&mut report);
-    Some(Parsed::new(report, first..end).handled_if(!is_fatal && !is_android))
+    let was_handled = !is_fatal && !is_android || report.error.is_none();
+    Some(Parsed::new(report, first..end).handled_if(was_handled))
 }
 
 fn is_class(name: &str) -> bool {
