@@ -98,7 +98,9 @@ fn read_traceback(lines: &[&str], start: usize) -> (Exception, usize) {
         let awaits_code = frames.last().is_some_and(|frame| frame.code.is_none());
         if let Some(frame) = frame(text) {
             frames.push(frame);
-            (last_frame, frame_indent, end) = (index, line.indent(), index + 1);
+            // Rich prints the exception below its box.
+            let indent = if raw.ends_with('│') { raw.indent() } else { line.indent() };
+            (last_frame, frame_indent, end) = (index, indent, index + 1);
         } else if let (Some((number, code)), Some(frame)) = (marked_line(text), frames.last_mut()) {
             (frame.line, frame.code, end) = (Some(number), code.some_text(), index + 1);
         } else if let (Some(count), Some(frame)) =

@@ -35,19 +35,8 @@ const STRUCTURE_KEYS: &[&str] = &[
     "traceback",
     "stack",
 ];
-/// An escaped line break before a frame, in a line that is not JSON, or is damaged JSON.
-const ESCAPED_FRAMES: &[&str] = &[
-    "\\n\\tat ",
-    "\\n    at ",
-    "\\n   at ",
-    "\\n  File ",
-    "\\ngoroutine ",
-    "\\n#0 ",
-    "#012#011at ",
-    "#012  File ",
-    "#012#0 ",
-    "#012    at ",
-];
+/// How a frame starts, after an escaped line break in a line that is not JSON or is damaged JSON.
+const FRAME_STARTS: &[&str] = &["at ", "File ", "goroutine ", "#0 "];
 
 pub(super) fn expand<'a>(
     mut lines: Vec<Line<'a>>,
@@ -71,14 +60,19 @@ pub(super) fn expand<'a>(
             tried_until = index + extent.lines;
             if let Ok(value) = serde_json::from_str::<Value>(&extent.json) {
                 let sources = lines[index].source..lines[tried_until - 1].source + 1;
-                if is_document(&value) {
-                    documents.push(Document { value, sources, cut_off: extent.cut_off });
-                    index = tried_until;
-                    continue;
-                }
-                if !extent.cut_off || extent.lines > 2 {
-                    let record = Line { thread: thread_of(&value), ..lines[index].clone() };
-                    push_strings(&mut expanded, &record, &value, true);
+                let is_document = is_document(&value);
+                if is_document || !extent.cut_off || extent.lines > 2 {
+                    let record =
+                        Line { thread: thread_of(&value), ..std::mem::take(&mut lines[index]) };
+                    if is_document {
+                        documents.push(Document { value, sources, cut_off: extent.cut_off });
+                    } else {
+                        push_strings(&mut expanded, &record, &value, true);
+                    }
+                    let between = lines[index + 1..tried_until]
+                        .iter_mut()
+                        .filter(|line| line.stream != record.stream);
+                    expanded.extend(between.map(std::mem::take));
                     index = tried_until;
                     continue;
                 }
@@ -105,8 +99,16 @@ fn opens_json(line: &str) -> bool {
 }
 
 fn has_escaped_frames(line: &str) -> bool {
-    memchr::memchr2(b'\\', b'#', line.as_bytes())
-        .is_some_and(|at| line[at..].contains_any(ESCAPED_FRAMES))
+    memchr::memchr2_iter(b'\\', b'#', line.as_bytes()).any(|at| {
+        // rsyslog writes a line break as `#012` and a tab as `#011`.
+        let next = line[at..].strip_prefix("\\n").or(line[at..].strip_prefix("#012"));
+        next.is_some_and(|next| {
+            next.trim_start_matches("\\t")
+                .trim_start_matches("#011")
+                .trim_ascii_start()
+                .starts_with_any(FRAME_STARTS)
+        })
+    })
 }
 
 fn unescaped(line: &str) -> String {
@@ -182,7 +184,8 @@ impl Extent {
         let (mut json, mut closers) = (String::new(), Vec::new());
         // The last place where closing the open brackets gives valid JSON.
         let mut whole = (0, 0, 1);
-        'lines: for (index, line) in lines.iter().enumerate() {
+        let own = lines.iter().enumerate().filter(|(_, line)| line.stream == lines[0].stream);
+        'lines: for (index, line) in own {
             let (mut in_string, mut escaped) = (false, false);
             let start = json.len();
             json.push_str(&line.text);

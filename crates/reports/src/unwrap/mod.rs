@@ -164,7 +164,12 @@ fn remove_quotes(lines: &mut [Line]) {
         if depth > 0 {
             let below = lines.get(index + 1).map_or(0, |line| marks(&line.text).count());
             let text = &mut lines[index].text;
-            let length = marks(text).take(above.max(below)).last().unwrap_or(0);
+            let shared = if text.ends_with('}') && text.contains("> {\"") {
+                depth
+            } else {
+                above.max(below)
+            };
+            let length = marks(text).take(shared).last().unwrap_or(0);
             drop_front(text, length);
             if text.starts_with("```") {
                 *text = Cow::Borrowed("");

@@ -59,7 +59,10 @@ fn a_tombstone_keeps_its_registers_maps_memory_log_and_other_threads() {
     assert_eq!(report.threads[0].registers["x0"], Address(0xb400007000001ff8));
     assert_eq!((report.maps.len(), report.maps[0].end), (2, Address(0x7000002000)));
     assert_eq!(report.memory[0].bytes[8], 2);
-    assert_eq!((report.logs[0].tag.as_deref(), &*report.logs[0].text), (Some("Shop"), "adding 16 items"));
+    assert_eq!(
+        (report.logs[0].tag.as_deref(), &*report.logs[0].text),
+        (Some("Shop"), "adding 16 items")
+    );
     assert_eq!(report.threads[1].name.as_deref(), Some("main"));
     assert_eq!(report.process.os.as_deref(), Some("Android 14"));
 }
@@ -89,9 +92,19 @@ fn a_protobuf_tombstone_is_read_even_when_it_is_cut_off() {
     let signal = [field(2, b"SIGSEGV"), vec![8 << 3, 1, 9 << 3, 0x10]].concat();
     let frame = [field(4, b"price_of"), field(6, b"/data/app/libshop.so")].concat();
     let thread = [vec![1 << 3, 7], field(2, &field(4, &frame))].concat();
-    let tombstone = [vec![1 << 3, 1], field(2, b"example/phone"), vec![6 << 3, 7], field(10, &signal), field(16, &thread)].concat();
+    let tombstone = [
+        vec![1 << 3, 1],
+        field(2, b"example/phone"),
+        vec![6 << 3, 7],
+        field(10, &signal),
+        field(16, &thread),
+    ]
+    .concat();
 
-    assert_eq!(digest(&only_report(&tombstone)), "android-tombstone SIGSEGV 1: price_of (libshop.so) => null-dereference!");
+    assert_eq!(
+        digest(&only_report(&tombstone)),
+        "android-tombstone SIGSEGV 1: price_of (libshop.so) => null-dereference!"
+    );
     assert!(only_report(&tombstone[..tombstone.len() - 5]).cut_off);
 }
 

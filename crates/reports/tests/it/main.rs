@@ -1,2 +1,7 @@
 mod digest;
+mod formats;
+mod mutations;
 mod redact;
+mod rules;
+mod support;
+mod wrappers;

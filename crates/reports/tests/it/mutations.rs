@@ -9,7 +9,29 @@ use whodunit_reports::{Knowledge, ReadError};
 use crate::formats::EXPECTED;
 use crate::support::{diagnosis, fixture};
 
-const PIECES: &[&str] = &["\n", " ", "(", ")", ":", "\"", "'", "{", "}", "[", "]", "\\", "@", "#", "=", "é", "界", "\x1b[", "0x", "99999999999999999999", "ffffffffffffffff"];
+const PIECES: &[&str] = &[
+    "\n",
+    " ",
+    "(",
+    ")",
+    ":",
+    "\"",
+    "'",
+    "{",
+    "}",
+    "[",
+    "]",
+    "\\",
+    "@",
+    "#",
+    "=",
+    "é",
+    "界",
+    "\x1b[",
+    "0x",
+    "99999999999999999999",
+    "ffffffffffffffff",
+];
 
 fn survives(bytes: &[u8]) {
     let knowledge = Knowledge::default();
@@ -17,7 +39,11 @@ fn survives(bytes: &[u8]) {
         Ok(found) => {
             for found in found {
                 assert!(found.report.threads.iter().filter(|thread| thread.faulting).count() <= 1);
-                assert!(diagnosis(&found.report, &knowledge).leading().is_none_or(|finding| !finding.evidence.is_empty()));
+                assert!(
+                    diagnosis(&found.report, &knowledge)
+                        .leading()
+                        .is_none_or(|finding| !finding.evidence.is_empty())
+                );
             }
         }
         Err(error) => assert!(matches!(error, ReadError::Empty | ReadError::Binary), "{error}"),

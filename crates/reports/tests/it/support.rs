@@ -5,7 +5,8 @@ use whodunit_case::{Conclusion, Diagnosis, Report};
 use whodunit_reports::{Found, Knowledge, Roles, diagnose};
 
 pub(crate) fn fixture(name: &str) -> String {
-    fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)).unwrap()
+    fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name))
+        .unwrap()
 }
 
 pub(crate) fn read(bytes: impl AsRef<[u8]>) -> Vec<Found> {
@@ -26,7 +27,8 @@ pub(crate) fn diagnosis(report: &Report, knowledge: &Knowledge) -> Diagnosis {
 pub(crate) fn digest(report: &Report) -> String {
     let knowledge = Knowledge::default();
     let reading = diagnose(report, &Roles::new(report, &knowledge), Diagnosis::default());
-    let is_shown = reading.diagnosis.leading().is_some_and(|finding| finding.conclusion == Conclusion::Shown);
+    let is_shown =
+        reading.diagnosis.leading().is_some_and(|finding| finding.conclusion == Conclusion::Shown);
     format!(
         "{} {} {}: {} => {}{}",
         report.format,
