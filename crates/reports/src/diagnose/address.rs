@@ -88,11 +88,7 @@ impl Fault<'_, '_, '_> {
             // A freed object's cleared field, or a damaged free list, also faults near zero.
             let in_allocator =
                 self.top_role() == Some(Role::Allocator) || self.in_reference_counting();
-            let is_sure = address < NULL_PAGE
-                && !is_call
-                && !in_allocator
-                && scene.report.format != Format::Valgrind
-                || address == 0 && !is_call && !in_allocator;
+            let is_sure = address < NULL_PAGE && !is_call && !in_allocator;
             diagnosis.conclude(
                 if is_sure { Shown } else { Likely },
                 NullDereference,

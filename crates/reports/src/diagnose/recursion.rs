@@ -30,6 +30,18 @@ fn same(a: &Frame, b: &Frame) -> bool {
 
 /// The repetition near the top that covers the most frames.
 pub(crate) fn cycle(frames: &[Frame]) -> Option<Cycle<'_>> {
+    if let Some(start) =
+        frames.iter().take(LATEST_START).position(|frame| frame.repeats as usize >= FEWEST_TURNS)
+    {
+        let turns = frames[start].repeats as usize;
+        let length =
+            frames[start..].iter().take_while(|frame| frame.repeats as usize == turns).count();
+        return Some(Cycle {
+            frames: &frames[start..start + length],
+            turns,
+            is_deep: turns * length >= DEEP,
+        });
+    }
     let mut best: Option<(usize, Cycle)> = None;
     for length in 1..=LONGEST_CYCLE.min(frames.len() / FEWEST_TURNS) {
         let mut start = 0;
@@ -40,12 +52,7 @@ pub(crate) fn cycle(frames: &[Frame]) -> Option<Cycle<'_>> {
                 .take(2000)
                 .take_while(|(a, b)| same(a, b))
                 .count();
-            let elided: usize = frames[start..start + length + matching]
-                .iter()
-                .map(|frame| frame.repeats as usize)
-                .sum();
-            let (covered, turns) =
-                (length + matching + elided, (length + matching + elided) / length);
+            let (covered, turns) = (length + matching, (length + matching) / length);
             if turns >= FEWEST_TURNS
                 && best.as_ref().is_none_or(|(most, _)| covered > most + length)
             {

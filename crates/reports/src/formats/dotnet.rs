@@ -49,6 +49,14 @@ fn parse(lines: &[&str], at: usize) -> Option<Parsed> {
         }
         end = index + 1;
     }
+    // A stack overflow prints its cycle once, between two rules.
+    if let Some(count) = lines_before(lines, at, 2)
+        .find_map(|(_, line)| line.strip_prefix("Repeat")?.after(" ")?.leading_number())
+    {
+        let length =
+            lines_from(lines, at, usize::MAX).take_while(|(_, line)| frame(line).is_some()).count();
+        chain[0].frames.iter_mut().take(length).for_each(|frame| frame.repeats = count);
+    }
     let is_unfinished = owner > 0;
     let mut report = chain_report(Format::Dotnet, chain);
     report.related = members

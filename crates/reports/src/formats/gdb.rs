@@ -248,7 +248,11 @@ fn frame(text: &str) -> Option<Frame> {
         (_, Some(at)) => {
             (&rest[..=at], Frame { module: rest[at + 7..].some_text(), ..Frame::default() })
         }
-        _ => (rest, Frame::default()),
+        // A sanitizer's frames, pasted without their heading, end in a bare place.
+        _ => match rest.rsplit_once(' ').map(|(call, place)| (call, frame_at(place))) {
+            Some((call, place)) if place.line.is_some() => (call, place),
+            _ => (rest, Frame::default()),
+        },
     };
     let named_arguments = || {
         call.find('=')

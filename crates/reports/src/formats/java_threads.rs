@@ -1,6 +1,6 @@
 //! One thread of a dump, as HotSpot, JMX, ART, Dalvik and Crashlytics print it.
 
-use whodunit_case::{Thread, ThreadRef, ThreadState, Wait, WaitKind};
+use whodunit_case::{Frame, Thread, ThreadRef, ThreadState, Wait, WaitKind};
 
 use crate::frames::{java, pc};
 use crate::scan::Scan;
@@ -23,6 +23,11 @@ pub(super) fn header(line: &str) -> Option<(&str, &str)> {
     if let Some((name, _)) = line.split_once("):tid=") {
         let (name, _) = name.rsplit_once('(')?;
         return Some((name.trim_end(), &line[name.len()..]));
+    }
+    if let Some((name, state)) =
+        line.split_once(": (state = ").filter(|_| line.starts_with("Thread "))
+    {
+        return Some((name, state));
     }
     // `jcmd Thread.dump_to_file` puts the id first.
     let is_numbered = line.strip_prefix('#').is_some_and(|rest| rest.before(" ").is_digits());
@@ -61,7 +66,9 @@ pub(super) fn read_body(
     let mut end = start;
     for (index, line) in lines.iter().enumerate().skip(start) {
         let line = line.trim();
-        if let Some(frame) = java::frame(line).or_else(|| pc::frame(line)) {
+        if let Some(frame) =
+            java::frame(line).or_else(|| pc::frame(line)).or_else(|| forced_frame(line))
+        {
             thread.frames.push(frame);
         } else if let Some(lock) = line.strip_prefix("- ") {
             read_lock(lock.trim_start(), &mut thread);
@@ -92,6 +99,16 @@ pub(super) fn read_body(
         thread.holds.retain(|lock| *lock != wait.object);
     }
     (thread, end)
+}
+
+/// `jstack -F` prints `- com.shop.Cart.total(int) @bci=0, line=42 (Interpreted frame)`.
+fn forced_frame(line: &str) -> Option<Frame> {
+    let (call, place) = line.strip_prefix("- ")?.split_once(" @bci=")?;
+    Some(Frame {
+        function: call.before("(").some_text(),
+        line: place.after("line=").and_then(Scan::leading_number),
+        ..Frame::default()
+    })
 }
 
 fn state(word: &str) -> Option<ThreadState> {

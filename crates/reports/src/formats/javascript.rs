@@ -112,8 +112,9 @@ fn read_heading(lines: &[&str], first_frame: usize) -> Option<(usize, Exception)
         })
         .or_else(|| {
             by(1, |line| {
-                line.split_once(": ")
-                    .filter(|(kind, _)| kind.starts_with(char::is_uppercase) && kind.len() < 40)
+                line.split_once(": ").filter(|(kind, _)| {
+                    *kind == "error" || kind.starts_with(char::is_uppercase) && kind.len() < 40
+                })
             })
         })?;
     let is_excerpt = |line: &&str| {

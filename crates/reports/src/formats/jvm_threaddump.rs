@@ -7,7 +7,7 @@ use crate::scan::{self, Scan};
 use crate::waits;
 
 pub(super) const FORMAT: TextFormat = TextFormat {
-    starts: &["\"", "#", "Full thread dump", "Found one Java-level deadlock"],
+    starts: &["\"", "#", "Thread ", "Full thread dump", "Found one Java-level deadlock"],
     contains: &[],
     parse,
 };

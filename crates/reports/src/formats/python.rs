@@ -96,6 +96,18 @@ fn read_traceback(lines: &[&str], start: usize) -> (Exception, usize) {
             break;
         }
         let awaits_code = frames.last().is_some_and(|frame| frame.code.is_none());
+        if let Some(kind) = text.strip_prefix("Exception Type: ") {
+            // Django's debug page.
+            let value =
+                lines.get(index + 1).and_then(|line| line.trim().strip_prefix("Exception Value:"));
+            frames.reverse();
+            let exception = Exception {
+                kind: kind.first_word().to_owned(),
+                message: value.and_then(Scan::some_text),
+                frames,
+            };
+            return (exception, index + 1 + usize::from(value.is_some()));
+        }
         if let Some(frame) = frame(text) {
             frames.push(frame);
             // Rich prints the exception below its box.

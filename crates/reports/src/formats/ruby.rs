@@ -60,7 +60,7 @@ fn frame(line: &str) -> Option<(Frame, Option<&str>)> {
     let (place, rest) = line.trim().split_once(":in ")?;
     let place = place.after("from ").unwrap_or(place).trim_start_matches("# ");
     let (method, message) = rest.strip_prefix(['`', '\''])?.split_once('\'')?;
-    let place = frame_at(place.rsplit(") ").next()?);
+    let place = frame_at(place.rsplit(") ").next()?.rsplit(": ").next()?.trim_start_matches("#0 "));
     Some((Frame { function: method.some_text(), ..place }, message.strip_prefix(':')))
 }
 
@@ -116,12 +116,15 @@ fn is_class(name: &str) -> bool {
         && name.chars().all(|c| c.is_alphanumeric() || matches!(c, ':' | '_'))
 }
 
-/// Rails' `Class (message):`, or `Class: message`.
+/// Rails' `Class (message):`, logfmt's `error_class=Class error=message`, or `Class: message`.
 fn logged_heading(line: &str) -> Option<(&str, &str)> {
     let mut offset = 0;
     line.split_inclusive(' ').take(32).find_map(|word| {
         offset += word.len();
         let (class, rest) = (word.trim_end_matches([' ', ':']), &line[offset..]);
+        if let Some(class) = class.strip_prefix("error_class=") {
+            return Some((class, rest.trim_start_matches("error=").trim_matches('"')));
+        }
         let message =
             rest.strip_prefix('(').map_or(rest, |inner| inner.strip_suffix("):").unwrap_or(inner));
         let is_heading = word.trim_end().ends_with(':') || rest.starts_with(['(', '-']);

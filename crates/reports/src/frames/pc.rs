@@ -27,7 +27,8 @@ pub(crate) fn frame(line: &str) -> Option<Frame> {
     }
     let rest = rest.strip_prefix("pc")?.trim_start();
     let (offset, mut rest) = rest.split_once([' ', '\t']).unwrap_or((rest, ""));
-    let mut frame = Frame { module_offset: Some(Address::parse(offset)?), ..Frame::default() };
+    let mut frame =
+        Frame { module_offset: Some(Address::parse(offset.before("("))?), ..Frame::default() };
     if let Some((head, tail)) = rest
         .strip_suffix(']')
         .and_then(|rest| rest.rsplit_once(" ["))

@@ -36,7 +36,8 @@ pub(super) fn remove_prefixes(lines: &mut [Line]) {
     while index + 1 < lines.len() {
         let text = &lines[index].text;
         let head = &text[..text.floor_char_boundary(LONGEST_PREFIX)];
-        let pattern = FINDER.find_iter(head).find_map(|found| as_prefix(&text[..=found.start()]));
+        let pattern =
+            FINDER.find_iter(head).find_map(|found| as_prefix(text.split_at(found.start() + 1)));
         let next_lines = &lines[index + 1..lines.len().min(index + 3)];
         let Some(pattern) = pattern.filter(|pattern| {
             next_lines.iter().any(|line| prefix_length(&line.text, pattern).is_some())
@@ -52,8 +53,12 @@ pub(super) fn remove_prefixes(lines: &mut [Line]) {
 }
 
 /// `head` without its trailing blanks, if it ends as a prefix does and is no part of a frame.
-fn as_prefix(head: &str) -> Option<&str> {
+fn as_prefix<'a>((head, rest): (&'a str, &str)) -> Option<&'a str> {
     let prefix = head.trim_ascii_end();
+    // A table pasted from a page leaves its bars; in a Python traceback they draw a group.
+    if prefix.trim_ascii_start() == "|" && !rest.starts_with_any(&["File", "Traceback"]) {
+        return Some(prefix);
+    }
     let is_set_apart = prefix.ends_with([':', ']', '|', '>', '-'])
         || head.len() - prefix.len() > 2 && prefix.len() > 3
         || head.ends_with('\t');
