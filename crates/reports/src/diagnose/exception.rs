@@ -24,6 +24,7 @@ const SIGNS: &[Sign] = &[
     Sign(&["Error", "Exception"], &["\" on null", "of type null", "as it is undefined", "as it is null", "undefined or null", "type 'Null' is not"], NullDereference, Likely),
     Sign(&["TypeError"], &["NoneType", " is undefined", " is null", "nil can't be", "conversion of nil"], NullDereference, Likely),
     Sign(&["StackOverflowError", "StackOverflowException", "RecursionError", "SystemStackError", "stack overflow"], ANY, StackOverflow, Shown),
+    Sign(&["fatal error"], &["stack overflow"], StackOverflow, Shown),
     Sign(ANY, &["Maximum call stack size", "maximum recursion depth", "too much recursion"], StackOverflow, Shown),
     Sign(ANY, &["stack overflow", "Stack overflow", "Stack Overflow", "function nesting level", "stack level too deep"], StackOverflow, Likely),
     Sign(&["OutOfMemoryError", "OutOfMemoryException", "MemoryError", "allocation failure"], ANY, OutOfMemory, Shown),

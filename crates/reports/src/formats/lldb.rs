@@ -30,9 +30,7 @@ fn parse(lines: &[&str], at: usize) -> Option<Parsed> {
     report.abort_message = said.and_then(|(_, line)| line.some_text());
     let (mut current, mut end) = (None, at + 1);
     for (index, line) in lines_from(lines, start, usize::MAX) {
-        if index > end + LONGEST_GAP
-            || index > at && line.starts_with("Process ") && line.contains("launched")
-        {
+        if index > end + LONGEST_GAP || index > at && matches!(line, "(lldb) run" | "(lldb) r") {
             break;
         }
         if let Some(heading) = line.trim_start_matches("* ").strip_prefix("thread #") {

@@ -164,6 +164,15 @@ fn frame(symbol: &str) -> Frame {
         .rsplit_once("::h")
         .filter(|(_, hash)| hash.len() == 16 && hash.is_hex())
         .map_or(name, |(name, _)| name);
+    // The newer mangling puts a hash after each crate: `std[e28293b1aa0f68bd]::io`.
+    let is_hash = |text: &str| text.len() >= 12 && text.is_hex();
+    let name: String = (name.split_inclusive(']'))
+        .map(|part| {
+            part.rsplit_once('[')
+                .filter(|(_, hash)| is_hash(hash.trim_end_matches(']')))
+                .map_or(part, |(head, _)| head)
+        })
+        .collect();
     Frame {
         function: name.some_text().filter(|name| name != "<unknown>"),
         address: Address::parse(address),

@@ -163,7 +163,7 @@ fn native_tools() {
         (
             "a.c",
             NULL,
-            "cc -g a.c && lldb -x -b -o run -k bt -k quit ./a.out",
+            "cc -g a.c && lldb -x -b -o run -k bt -k quit ./a.out 2>/dev/null",
             "gdb null-dereference confirmed price:2",
         ),
     ]);
