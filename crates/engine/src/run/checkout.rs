@@ -83,7 +83,7 @@ impl Checkout {
         Ok(())
     }
 
-    /// Runs a command. With [`Network::Host`] it is an installation, which always needs a person.
+    /// Runs a command. With [`Network::Host`] it is an installation, which the policy asks about.
     pub fn run(&mut self, gate: &Gate<'_>, command: &Command) -> Result<Passage<Observed>> {
         let gate = gate.in_folder(&command.folder);
         let action = match command.network {

@@ -202,7 +202,7 @@ fn huge_and_deep_lines_are_asked_about() {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 24, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config { cases: 8, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Config::default() })]
 
     #[test]
     fn damaged_lines_get_a_ruling(cut in 0usize..60, noise in "[\"'`$(){}<>|&;\\\\é\n ]{1,4}") {

@@ -125,7 +125,7 @@ fn an_approval_is_for_one_exact_call_once() {
 }
 
 #[test]
-fn installing_is_a_step_of_its_own_that_always_asks() {
+fn installing_is_a_step_of_its_own_that_asks() {
     let scratch = project();
     let args = ["--install", "echo library > installed", "--", "cat", "installed"];
     let waiting = run(&scratch, &args);

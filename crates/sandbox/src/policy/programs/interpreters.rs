@@ -1,8 +1,10 @@
 //! Interpreters. A file of the workspace is the project's own code; text on the command line is not.
 
+use std::path::Path;
+
 use super::Programs;
 use super::call::{Call, listed};
-use crate::policy::effect::Kind;
+use crate::policy::effect::{Effect, Kind};
 use crate::policy::paths::Use;
 use crate::policy::shell::Word;
 
@@ -52,6 +54,15 @@ pub(super) fn kind_by_name(name: &str) -> Option<Kind> {
 pub(super) fn project_script(call: &mut Call<'_, '_>, path: &str) {
     call.require_known();
     call.mentions_all();
+    // What a compiler wrote is the project's code. What the line itself wrote is inline code.
+    let is_written_here = |effect: &Effect| {
+        let is_copied = effect.command.trim_start_matches(['1', '&']).starts_with('>')
+            || listed(effect.command.split(' ').next().unwrap_or_default(), "tee cp dd sed");
+        is_copied && effect.files.iter().any(|file| file.file_name() == Path::new(path).file_name())
+    };
+    if call.judge.effects.iter().any(is_written_here) {
+        call.unknown("runs a script that the same line writes");
+    }
     let first = call.arguments.first().map_or("", Word::text).to_owned();
     let names = [
         path.rsplit('/').next().unwrap_or(path),
