@@ -32,7 +32,7 @@ pub(super) fn rank_commits(inquiry: &mut Inquiry) -> Result<()> {
             .filter_map(|(index, thread)| Some((index, thread.join().ok()?)))
             .collect()
     });
-    let mut runners_up = Vec::new();
+    let (mut runners_up, mut guilty) = (Vec::new(), None);
     for (rank, (index, history)) in histories.into_iter().enumerate() {
         let lead = &mut inquiry.leads[index];
         let place = format!(
@@ -46,16 +46,20 @@ pub(super) fn rank_commits(inquiry: &mut Inquiry) -> Result<()> {
         });
         let Some((likeliest, others)) = history.split_first() else { continue };
         lead.suspect.commit = likeliest.commit.map(|commit| commit.to_string());
-        if rank > 0 {
+        // A change to where the null is made outranks an older one to where it is used.
+        let is_newer = |&(time, commit, ..): &(_, _, _, _)| {
+            likeliest.time >= time && likeliest.commit != commit
+        };
+        if rank > 0 && !(lead.is_origin && guilty.as_ref().is_none_or(is_newer)) {
             continue;
         }
-        for other in others.iter().take(RUNNERS_UP) {
+        for other in others.iter().take(if rank == 0 { RUNNERS_UP } else { 0 }) {
             let suspect = Suspect {
                 commit: other.commit.map(|commit| commit.to_string()),
                 reason: format!("{} {}", name(other), other.reason),
                 ..lead.suspect.clone()
             };
-            runners_up.push(Lead { suspect, file: lead.file });
+            runners_up.push(Lead { suspect, ..*lead });
         }
         let date = jiff::Timestamp::from_second(likeliest.time)
             .unwrap_or_default()
@@ -69,11 +73,15 @@ pub(super) fn rank_commits(inquiry: &mut Inquiry) -> Result<()> {
             format!("{} {} ({place})", name(likeliest), likeliest.reason),
         )
         .as_of(&date);
+
         let text = format!(
             "The likeliest guilty change is {} of {date}, which {}.",
             name(likeliest),
             likeliest.reason.replace("this line", &place)
         );
+        guilty = Some((likeliest.time, likeliest.commit, text, seen));
+    }
+    if let Some((_, _, text, seen)) = guilty {
         inquiry.diagnosis.state(ClaimKind::Inference, text, [seen]);
     }
     inquiry.leads.extend(runners_up);

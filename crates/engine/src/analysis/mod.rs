@@ -8,6 +8,7 @@ mod history;
 mod knowledge;
 mod ledger;
 mod log_trail;
+mod origins;
 mod places;
 mod reading;
 
@@ -26,6 +27,7 @@ use crate::{Context, Input, Result};
 /// In order. Each may add claims and suspects; `history` then finds the suspects' commits.
 const STEPS: &[fn(&mut Inquiry) -> Result<()>] = &[
     places::from_frames,
+    origins::follow_null,
     log_trail::follow,
     component::investigate,
     places::from_search,
@@ -113,6 +115,8 @@ struct Inquiry<'a> {
     /// Likeliest first.
     leads: Vec<Lead<'a>>,
     excerpt: Option<Excerpt>,
+    /// The expression that a dump shows to have been null.
+    null: Option<String>,
     warnings: Vec<String>,
 }
 
@@ -120,6 +124,8 @@ struct Inquiry<'a> {
 struct Lead<'a> {
     suspect: Suspect,
     file: Option<FrameFile<'a>>,
+    /// Whether the bad value was made here.
+    is_origin: bool,
 }
 
 /// The verdict, and warnings for the report.
@@ -158,6 +164,12 @@ fn conclude(
         diagnosis,
         leads: Vec::new(),
         excerpt: None,
+        null: read
+            .explanation
+            .mark
+            .clone()
+            .filter(|(_, word)| word == "null")
+            .map(|(expression, _)| expression),
         warnings: resolution.warnings,
     };
     places::from_dump(&mut inquiry, &read.explanation.suspects);

@@ -33,7 +33,7 @@ impl<'a> Inquiry<'a> {
                 && (suspect.line.is_some() || other.function == suspect.function)
         };
         if !self.leads.iter().any(|lead| is_same(&lead.suspect)) {
-            self.leads.push(Lead { suspect, file });
+            self.leads.push(Lead { suspect, file, is_origin: false });
         }
     }
 
@@ -51,8 +51,18 @@ impl<'a> Inquiry<'a> {
         Some(FrameFile { snapshot, path: &file.path })
     }
 
+    /// False where the report quotes the frame's line and the file has another there.
+    pub(super) fn has_quoted_line(&self, file: FrameFile<'a>, frame: &Frame) -> bool {
+        frame.code.as_deref().zip(frame.line).is_none_or(|(quoted, line)| {
+            let text = self.files.text(file).unwrap_or_default();
+            text.lines()
+                .nth(line.saturating_sub(1) as usize)
+                .is_some_and(|code| is_quoted(code, quoted))
+        })
+    }
+
     /// The frame's file, and the frame with the line that its quoted code has in that file.
-    fn placed(&self, frame: &Frame) -> (Option<FrameFile<'a>>, Frame) {
+    pub(super) fn placed(&self, frame: &Frame) -> (Option<FrameFile<'a>>, Frame) {
         let file = self.files.find(frame).map(|mapped| mapped.file);
         let moved = || {
             let (text, code, line) = (self.files.text(file?)?, frame.code.as_deref()?, frame.line?);

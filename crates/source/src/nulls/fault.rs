@@ -76,12 +76,16 @@ pub(super) fn candidates(graph: &Graph, crash: &Crash) -> Vec<Fault> {
         faults.retain(is_it);
     }
     let code = |fault: &Fault| outline.code(fault.value.id);
-    let was_null = |fault: &Fault| {
-        crash.variables.iter().find(|(name, _)| name == code(fault)).map(|found| found.1)
-    };
-    faults.retain(|fault| was_null(fault) != Some(false));
-    narrow(&mut faults, |fault| was_null(fault) == Some(true));
+    narrow(&mut faults, |fault| crash.nulls.iter().any(|null| null == code(fault)));
     if let Some(name) = named_value(&crash.message) {
+        // Compiled without debug information, a class knows its parameters only by number.
+        let number = name
+            .strip_prefix("<parameter")
+            .and_then(|rest| rest.trim_end_matches('>').parse::<usize>().ok());
+        let parameter = number.and_then(|number| {
+            outline[outline.function_at(frame.line)?].parameters.get(number.checked_sub(1)?)
+        });
+        let name = parameter.map_or(name, |parameter| &parameter.name);
         narrow(&mut faults, |fault| last_name(outline, fault.value.id) == Some(name));
     }
     if let Some(column) = frame.column {
@@ -141,6 +145,10 @@ fn faults_of(graph: &Graph, site: Site) -> Vec<Fault> {
                 Target::Unknown => outline.language.dynamic || outline.language.name == "C",
                 target => matches!(target, Target::Local(_)),
             };
+            // Where a method can be called on null, a library's method fails in its own code.
+            let receiver =
+                outline.receiver(call).filter(|_| matches!(outline.language.name, "C++" | "Go"));
+            let arguments = arguments.chain(receiver.map(|object| fault(object, Use::Argument)));
             arguments.chain(is_variable().then(|| fault(call.callee, Use::Call))).collect()
         }
         _ => Vec::new(),

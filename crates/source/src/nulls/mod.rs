@@ -26,8 +26,8 @@ pub struct Crash {
     pub frames: Vec<Position>,
     /// The runtime's message, which often names the member or the variable.
     pub message: String,
-    /// The innermost frame's variables, and whether each was null.
-    pub variables: Vec<(String, bool)>,
+    /// The variables and expressions of the innermost frame that are known to have been null.
+    pub nulls: Vec<String>,
     /// Whether it failed further in, inside a function that the innermost of `frames` called.
     pub in_library: bool,
 }

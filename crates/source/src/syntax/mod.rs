@@ -30,7 +30,7 @@ pub const MAX_FILE_BYTES: usize = 4 << 20;
 const MAX_PARSE_TIME: Duration = Duration::from_secs(10);
 
 /// Names the cache of encoded outlines. Raise it with any change to what a file's outline holds.
-pub(crate) const CACHE: &str = "outlines-3";
+pub(crate) const CACHE: &str = "outlines-4";
 
 /// Reads a file, or gives `None` when it is in no known language, or too large or slow to parse.
 ///

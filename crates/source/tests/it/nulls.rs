@@ -202,7 +202,7 @@ fn the_other_languages() {
         ),
         (
             "a.rs",
-            "fn find(id: u32) -> Option<u32> { if id == 0 { None } else { Some(id) } }\nfn f() { find(0).unwrap(); } // FRAME0\n",
+            "fn find(id: u32) -> Option<u32> { if id == 0 { None } else { Some(id) } }\nfn f() { println!(\"{}\", find(0).unwrap()); } // FRAME0\n",
             "None when `id == 0`",
         ),
         (
@@ -241,7 +241,7 @@ fn a_null_handed_to_a_library_is_followed() {
 fn nothing_is_claimed_without_grounds() {
     let files = [("a.c", "int f(struct s *a, struct s *b) { return a->x + b->x; } /* FRAME0 */\n")];
     assert_eq!(trace(Crash::default(), &files), None);
-    let variables = vec![("a".into(), false), ("b".into(), true)];
-    let trace = trace(Crash { variables, ..Crash::default() }, &files).unwrap();
+
+    let trace = trace(Crash { nulls: vec!["b".into()], ..Crash::default() }, &files).unwrap();
     assert_eq!((&*trace.expression, trace.is_certain, trace.paths.len()), ("b", true, 0));
 }

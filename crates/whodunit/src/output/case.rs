@@ -201,7 +201,7 @@ fn code(out: &mut dyn Write, excerpt: &Excerpt) -> io::Result<()> {
             "{ERROR}{arrow}{ERROR:#} {DIM}{number:digits$} │{DIM:#} {style}{line}{style:#}"
         )?;
         if let Some((expression, word)) = excerpt.mark.as_ref().filter(|_| is_failing)
-            && let Some(at) = line.find(expression.as_str())
+            && let Some(at) = use_of(expression, &line)
         {
             writeln!(
                 out,
@@ -259,4 +259,17 @@ fn row(
         writeln!(out)?;
     }
     Ok(())
+}
+
+/// Where an expression stands whole on a line, and for choice where it is dereferenced.
+fn use_of(expression: &str, line: &str) -> Option<usize> {
+    let is_word = |c: char| c.is_alphanumeric() || c == '_';
+    let places = line.match_indices(expression).map(|(at, _)| (at, &line[at + expression.len()..]));
+    let whole =
+        places.filter(|(at, rest)| !line[..*at].ends_with(is_word) && !rest.starts_with(is_word));
+    whole
+        .min_by_key(|(at, rest)| {
+            (line[..*at].ends_with('.'), !rest.starts_with(['.', '-', '[', '!']))
+        })
+        .map(|(at, _)| at)
 }

@@ -7,6 +7,7 @@ mod graph;
 mod layers;
 #[cfg(target_os = "linux")]
 mod native;
+mod nulls;
 mod runtimes;
 #[cfg(target_os = "linux")]
 mod sandbox;

@@ -135,6 +135,15 @@ fn tokens(node: Node) -> Form {
         let is_arguments = token.kind() == "token_tree" && token.text().starts_with('(');
         links += 1;
         let form = match joint.filter(|_| links < MAX_CHAIN) {
+            Some(".") if matches!(token.text(), "unwrap" | "expect") => {
+                Form::Unwrap(part(done.pop()))
+            }
+            Some("")
+                if is_arguments
+                    && previous.is_some_and(|name| matches!(name.text(), "unwrap" | "expect")) =>
+            {
+                Form::Sequence(vec![token.into(), done.pop().into()])
+            }
             Some(".") if is_name => Form::member(done.pop(), token, Access::NullSafe),
             Some("::") if is_name => Form::member(done.pop(), token, Access::Path),
             Some("" | "!")
