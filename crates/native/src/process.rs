@@ -102,6 +102,13 @@ impl Process {
         if process.modules.is_empty() {
             process.add_linked_modules(path);
         }
+        // lldb's minidumps give each module the size of its first segment.
+        let pc = process.dump.threads[0].registers.get(process.arch().pc());
+        let is_in_unknown_code =
+            pc.is_some_and(|pc| process.module_at(pc).is_none() && process.is_code(pc));
+        if process.dump.format == whodunit_case::Format::Minidump && is_in_unknown_code {
+            process.size_modules_by_their_files();
+        }
         process.stacks = std::thread::scope(|scope| {
             // Every stack starts in the C library, whose debug information is slow to expand.
             let libc = process.modules.iter().find(|module| module.is_libc());

@@ -59,7 +59,16 @@ pub(super) fn read(data: &Bytes) -> Result<Dump> {
         let crash = exception.as_ref().filter(|exception| exception.thread_id == id);
         // The thread's own context is that of the handler which wrote the dump.
         let context = crash.and_then(|crash| crash.context(&system, misc.as_ref()));
-        let context = context.or_else(|| thread.context(&system, misc.as_ref()));
+        let context = context.or_else(|| {
+            // lldb ends a context after the registers that it knows.
+            let at = thread.raw.thread_context;
+            let mut bytes =
+                raw::clamped(data, at.rva.into(), at.data_size.min(4096).into()).to_vec();
+            bytes.resize(4096, 0);
+            MinidumpContext::read(&bytes, file.endian, &system, misc.as_ref())
+                .ok()
+                .map(std::borrow::Cow::Owned)
+        });
         let thread = DumpedThread {
             id: id.into(),
             name: names.get_name(id).map(Into::into),
@@ -73,6 +82,13 @@ pub(super) fn read(data: &Bytes) -> Result<Dump> {
     dump.process.name = dump.modules.first().map(|m| raw::file_name(&m.wanted.path).to_owned());
     dump.maps = maps(&file);
     dump.maps.sort_by_key(|mapping| mapping.start);
+    // lldb also records the program counter in place of the address that was accessed.
+    let pc = dump.threads.first().and_then(|thread| thread.registers.get(arch.pc()));
+    let runs =
+        pc.and_then(|pc| dump.mapping(pc)).is_some_and(|code| code.permissions.contains('x'));
+    if let Some(signal) = dump.signal.as_mut().filter(|signal| runs && signal.address() == pc) {
+        signal.error.address.take_if(|_| signal.kind == super::SignalKind::Access);
+    }
     add_remarks(&file, &mut dump);
     Ok(dump)
 }

@@ -35,6 +35,18 @@ impl Fault<'_> {
         self.origin.expression().map_or_else(|| "the pointer".into(), |name| format!("`{name}`"))
     }
 
+    /// Concludes that a cause is the best reading of the faulting instruction and one more observation.
+    pub(super) fn infer(
+        &self,
+        out: &mut Explanation,
+        cause: Cause,
+        text: String,
+        seen: Observation,
+    ) {
+        let evidence = [self.instruction.clone(), seen];
+        out.diagnosis.conclude(Conclusion::Likely, cause, capitalised(text), evidence);
+    }
+
     pub(super) fn mark(&self, out: &mut Explanation, word: &str) {
         out.mark = self.origin.expression().map(|name| (name, word.to_owned()));
     }
@@ -49,9 +61,12 @@ pub(super) fn shown(value: u64) -> String {
     }
 }
 
-pub(super) fn capitalised(text: String) -> String {
-    let mut characters = text.chars();
-    characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).collect()
+/// Starts a sentence. A file's name, as in `libuv.so+0x40 read…`, keeps its case.
+pub(super) fn capitalised(mut text: String) -> String {
+    if text.split(' ').next().is_some_and(|word| word.bytes().all(|c| c.is_ascii_lowercase())) {
+        text.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
+    }
+    text
 }
 
 fn variable(scene: &Scene, origin: &Origin) -> Option<Observation> {
@@ -176,12 +191,7 @@ fn read_only(scene: &Scene, fault: &Fault, out: &mut Explanation) -> Option<()> 
         format!("{}, but {} points to read-only memory: {what}.", fault.deed, fault.subject());
     let rights =
         observed("maps", format!("{:#x} is mapped without the right to write", fault.address));
-    out.diagnosis.conclude(
-        Conclusion::Likely,
-        Cause::WildPointer,
-        text,
-        [fault.instruction.clone(), rights],
-    );
+    fault.infer(out, Cause::WildPointer, text, rights);
     fault.mark(out, "read-only");
     Some(())
 }

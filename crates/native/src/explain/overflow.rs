@@ -1,8 +1,8 @@
 //! Writes and reads past the end of a buffer.
 
-use whodunit_case::{Cause, Conclusion, Observation};
+use whodunit_case::{Cause, Observation};
 
-use super::bad_pointer::{capitalised, shown};
+use super::bad_pointer::shown;
 use super::fault::Fault;
 use super::{Explanation, Scene, observed, stale};
 use crate::dwarf::{Shape, Storage};
@@ -94,12 +94,7 @@ pub(super) fn overwritten_pointer(
         shown(value),
         fault.deed
     );
-    out.diagnosis.conclude(
-        Conclusion::Likely,
-        Cause::BufferOverflow,
-        capitalised(text),
-        [fault.instruction.clone(), evidence],
-    );
+    fault.infer(out, Cause::BufferOverflow, text, evidence);
     fault.mark(out, "overwritten");
     Some(())
 }
@@ -154,12 +149,7 @@ pub(super) fn out_of_bounds(scene: &Scene, fault: &Fault, out: &mut Explanation)
         address.abs_diff(start),
         scene.region(address)
     );
-    out.diagnosis.conclude(
-        Conclusion::Likely,
-        Cause::BufferOverflow,
-        text,
-        [fault.instruction.clone(), observed("maps", extent)],
-    );
+    fault.infer(out, Cause::BufferOverflow, text, observed("maps", extent));
     fault.mark(out, "out of bounds");
     Some(())
 }
@@ -213,12 +203,7 @@ pub(super) fn read_past_the_end(scene: &Scene, fault: &Fault, out: &mut Explanat
         "memory",
         format!("The table starts at {start:#x}, and the value was read at {address:#x}"),
     );
-    out.diagnosis.conclude(
-        Conclusion::Likely,
-        Cause::BufferOverflow,
-        capitalised(text),
-        [fault.instruction.clone(), extent],
-    );
+    fault.infer(out, Cause::BufferOverflow, text, extent);
     fault.mark(out, "out of bounds");
     Some(())
 }

@@ -226,11 +226,6 @@ pub(super) fn returned_frame(scene: &Scene, fault: &Fault, out: &mut Explanation
     );
     let evidence =
         observed("stack", format!("{address:#x} is on the stack, below the frame that uses it"));
-    out.diagnosis.conclude(
-        Conclusion::Likely,
-        Cause::WildPointer,
-        text,
-        [fault.instruction.clone(), evidence],
-    );
+    fault.infer(out, Cause::WildPointer, text, evidence);
     Some(())
 }

@@ -157,12 +157,7 @@ pub(super) fn read_from_reused_block<'p>(
         "heap",
         format!("{address:#x} is in {block}, which {now}{}", contents.unwrap_or_default()),
     );
-    out.diagnosis.conclude(
-        Conclusion::Likely,
-        Cause::UseAfterFree,
-        capitalised(text),
-        [fault.instruction.clone(), state],
-    );
+    fault.infer(out, Cause::UseAfterFree, text, state);
     out.mark = through.and_then(Origin::expression).map(|name| (name, "stale".into()));
     frees::report(scene, &freed, out);
     Some(())
@@ -192,12 +187,7 @@ pub(super) fn unmapped_block<'p>(
             "{value:#x} is 16 bytes into a page, where `malloc` starts a block with its own mapping, and is not mapped"
         ),
     );
-    out.diagnosis.conclude(
-        Conclusion::Likely,
-        Cause::UseAfterFree,
-        capitalised(text),
-        [fault.instruction.clone(), shape],
-    );
+    fault.infer(out, Cause::UseAfterFree, text, shape);
     fault.mark(out, "freed");
     let block = Block { start: value, size: u64::MAX >> 16, bin: None };
     frees::name_sites(scene, &Freed::new(scene, block, Some(&fault.origin), None), out);

@@ -10,15 +10,13 @@ pub(crate) struct Breakpad(SymbolFile);
 /// Reads `MODULE os arch id name`.
 pub(super) fn identify(text: &[u8]) -> Option<(Option<BuildId>, String)> {
     let head = text.strip_prefix(b"MODULE ")?.text_at(0, 1024)?;
-    let mut fields = head.lines().next()?.splitn(4, ' ').skip(2);
+    let mut fields = head.split(['\n', '\r']).next()?.splitn(4, ' ').skip(2);
     Some((BuildId::parse(fields.next()?), fields.next()?.trim().to_owned()))
 }
 
 impl Breakpad {
     pub(super) fn parse(text: &[u8]) -> Option<Self> {
-        use std::io::Read;
-        // The parser wants every line ended, and refuses a blank one.
-        SymbolFile::parse(text.trim_ascii_end().chain(&b"\n"[..]), |_| ()).ok().map(Self)
+        SymbolFile::from_bytes(&super::file::tidy(text)).ok().map(Self)
     }
 
     fn look_up(&self, offset: u64) -> Lookup {

@@ -100,3 +100,13 @@ fn without_byte_order_mark(data: &Bytes) -> Bytes {
         None => data.clone(),
     }
 }
+
+/// Lines as the parsers want them: each ended by a line feed alone, and none blank or padded.
+pub(super) fn tidy(text: &[u8]) -> Vec<u8> {
+    let lines = text.split(|byte| matches!(byte, b'\n' | b'\r')).map(<[u8]>::trim_ascii_end);
+    lines
+        .filter(|line| !line.is_empty())
+        .flat_map(|line| [line, b"\n"])
+        .collect::<Vec<_>>()
+        .concat()
+}

@@ -11,7 +11,7 @@ const ID_IN_FRAME: &str = "r8-map-id-";
 
 /// Whether this is a mapping, and if so its id.
 pub(super) fn identify(text: &[u8]) -> Option<Option<BuildId>> {
-    let head = text.text_at(0, 1 << 16)?;
+    let head = text.text_at(0, 1 << 16)?.replace('\r', "\n");
     let first =
         head.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#'))?;
     let (original, renamed) = first.strip_suffix(':')?.split_once(" -> ")?;
@@ -26,7 +26,8 @@ pub(super) fn wanted_id(frame: &Frame) -> Option<BuildId> {
 
 /// Restores the names of classes and methods, and inlined frames. Returns whether any changed.
 pub(super) fn retrace(report: &mut Report, mapping: &[u8]) -> bool {
-    let mapper = ProguardMapper::new(ProguardMapping::new(mapping));
+    let mapping = super::file::tidy(mapping);
+    let mapper = ProguardMapper::new(ProguardMapping::new(&mapping));
     let before = report.clone();
     let thrown = before.error.as_ref().map(|error| error.kind.as_str());
     for thread in &mut report.threads {

@@ -99,7 +99,7 @@ fn landmarks(scratch: &Scratch, binary: &str) -> (u64, u64) {
     let find = |parts: [&str; 2]| {
         lines.iter().position(|line| parts.iter().any(|part| line.contains(part))).unwrap()
     };
-    (address(find(["(%rax)", "[x8]"])), address(find(["callq", "\tbl\t"]) + 1))
+    (address(find(["(%rax)", "[x9]"])), address(find(["callq", "\tbl\t"]) + 1))
 }
 
 #[test]

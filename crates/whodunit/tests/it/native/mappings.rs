@@ -22,7 +22,7 @@ fn a_mapping_restores_names_and_inlined_frames_however_it_was_saved() {
     let utf16: Vec<u8> =
         format!("\u{feff}{MAPPING}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     for saved in
-        [MAPPING.into(), format!("\u{feff}{}", MAPPING.replace('\n', "\r\n")).into_bytes(), utf16]
+        [MAPPING.into(), format!("\u{feff}{}", MAPPING.replace('\n', " \r\n")).into_bytes(), utf16]
     {
         scratch.write("mapping", saved);
         let case = scratch.json(&["analyze", "trace", "--symbols", "mapping"]).remove(0);
