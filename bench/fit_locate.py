@@ -119,18 +119,15 @@ def bounds(name: str) -> tuple[float, float]:
 
 def train(data: Sequence[Choice], names: Sequence[str], unused: Sequence[str] = ()) -> Floats:
     """Maximises the softmax likelihood of each fixed file or function against the others."""
-    blocks, repos = [], []
+    blocks, bug_shares = [], []
     fixed_columns = [at for at, name in enumerate(names) if name in FIXED]
     for choice in data:
         is_fixed = np.array([key in choice.fixed for key in choice.keys], dtype=bool)
         others = choice.signals[~is_fixed & ~choice.signals[:, fixed_columns].any(axis=1)]
         for row in choice.signals[is_fixed]:
             blocks.append(np.vstack([row, others]))
-            repos.append((choice.bug["repo"], len(choice.fixed)))
-    # A repository with many bugs must not drown out the others.
-    sizes = {repo: sum(1 / n for other, n in repos if other == repo) for repo, _ in set(repos)}
-    shares = np.array([1 / (count * max(sizes[repo], 10) ** 0.5) for repo, count in repos])
-    shares *= len(data) / shares.sum()
+            bug_shares.append(1 / len(choice.fixed))
+    shares = np.array(bug_shares)
     signals = np.vstack(blocks)
     lengths = np.array([len(block) for block in blocks])
     starts = np.cumsum(lengths) - lengths
