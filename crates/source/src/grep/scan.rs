@@ -8,7 +8,7 @@ use grep_searcher::{Searcher, SearcherBuilder, Sink, SinkContext, SinkMatch};
 
 use super::matcher::LineMatcher;
 use super::{FileMatches, Grep, Line, Wanted};
-use crate::index::{Candidate, Piece};
+use crate::index::Candidate;
 use crate::text::as_text;
 use crate::{Error, Objects, Repository, Result};
 
@@ -62,9 +62,9 @@ impl<'a> Scanner<'a> {
         let found = FileMatches::default();
         let mut collector =
             Collector { grep, matcher: &self.matcher, found, lines_before: 0, bytes: 0, max_bytes };
-        let mut search = |piece: Piece| {
-            collector.lines_before = piece.lines_before.into();
-            let searched = self.searcher.search_slice(&self.matcher, piece.text, &mut collector);
+        let mut search = |text: &[u8], lines_before: u32| {
+            collector.lines_before = lines_before.into();
+            let searched = self.searcher.search_slice(&self.matcher, text, &mut collector);
             searched
                 .map(|()| collector.wants_more())
                 .map_err(|error| Error::Unreadable(error.to_string()))
@@ -72,10 +72,14 @@ impl<'a> Scanner<'a> {
         let spans_pieces =
             grep.lines_before > 0 || grep.lines_after > 0 || grep.max_count.is_some();
         match candidate {
-            Candidate::Indexed(file) if spans_pieces => _ = search(file.whole()?)?,
+            Candidate::Indexed(file) if spans_pieces => {
+                let whole = file.whole()?;
+                search(&whole.text, whole.lines_before)?;
+            }
             Candidate::Indexed(file) => {
                 for piece in file.pieces() {
-                    if !search(piece?)? {
+                    let piece = piece?;
+                    if !search(&piece.text, piece.lines_before)? {
                         break;
                     }
                 }
@@ -84,7 +88,7 @@ impl<'a> Scanner<'a> {
                 let bytes = file.read(self.objects.get_or_init(|| self.repository.objects()))?;
                 let text = as_text(&bytes).or(grep.binary.then_some(bytes.as_slice().into()));
                 let Some(text) = text else { return Ok(None) };
-                search(Piece { text: &text, lines_before: 0 })?;
+                search(&text, 0)?;
             }
         }
         if (collector.found.count == 0) != (grep.wanted == Wanted::FilesWithoutMatch) {

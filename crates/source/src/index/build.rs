@@ -96,7 +96,7 @@ fn write_segments(
             match *job {
                 Job::Moved(_, (id, BINARY)) => writer.add(id, None)?,
                 Job::Moved(from, (id, [first, end])) => {
-                    writer.add(id, Some(from.piece(first..end)?.text))?
+                    writer.add(id, Some(&from.piece(first..end)?.text))?
                 }
                 Job::New(id) => {
                     // Each search tries an unreadable blob again, and reports what is wrong with it.

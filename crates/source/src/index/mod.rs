@@ -26,7 +26,6 @@ use std::sync::{Arc, Mutex, PoisonError};
 pub use self::derived::Derived;
 pub(crate) use self::overlay::{Candidate, Overlay};
 pub(crate) use self::query::Query;
-pub(crate) use self::segment::Piece;
 use crate::{Error, Repository, Result, Snapshot};
 
 const SMALL_FILE_BYTES: usize = 16 << 20;

@@ -144,32 +144,39 @@ impl Overlay {
         let positions =
             added.iter().map(|file| view.position(&file.path)).collect::<Result<Vec<_>>>()?;
         let mut added = positions.into_iter().zip(added).peekable();
-        let mut hidden = self.hidden.iter().peekable();
-        let (mut candidates, wants_all) = (Vec::new(), *query == Query::EVERYTHING);
-        for (number, place) in view.places()?.enumerate() {
-            while let Some((_, file)) = added.next_if(|&(position, _)| position == number) {
+        // An empty file has no chunk, yet a query for everything must list it.
+        let wants_all = *query == Query::EVERYTHING;
+        let may_match = |(_, place): &(usize, Place)| match place {
+            Place::Text { segment, chunks } => {
+                wants_all || selected[*segment].contains_any(chunks.clone())
+            }
+            Place::Binary => with_binary,
+            Place::Unindexed => true,
+        };
+        let possible: Vec<_> = view.places()?.enumerate().filter(may_match).collect();
+        let mut candidates = Vec::with_capacity(possible.len());
+        for (number, place) in possible {
+            while let Some((_, file)) = added.next_if(|&(position, _)| position <= number) {
                 candidates.push(direct(file));
             }
             match place {
-                _ if hidden.next_if_eq(&&number).is_some() => {}
-                Place::Binary if !with_binary => {}
+                _ if self.hidden.binary_search(&number).is_ok() => {}
                 Place::Binary | Place::Unindexed => {
                     candidates.push(Candidate::Direct(view.file(number)?))
                 }
                 Place::Text { segment, chunks: all_chunks } => {
-                    let may_match = |chunk: &u32| selected[segment].contains(*chunk);
-                    // An empty file has no chunk, yet a query for everything must list it.
-                    if all_chunks.clone().any(|chunk| may_match(&chunk)) || wants_all {
-                        let chunks = all_chunks.clone().filter(may_match).collect();
-                        let segment = &view.segments[segment];
-                        candidates.push(Candidate::Indexed(IndexedFile {
-                            view,
-                            number,
-                            segment,
-                            all_chunks,
-                            chunks,
-                        }));
-                    }
+                    let chunks = all_chunks
+                        .clone()
+                        .filter(|&chunk| selected[segment].contains(chunk))
+                        .collect();
+                    let segment = &view.segments[segment];
+                    candidates.push(Candidate::Indexed(IndexedFile {
+                        view,
+                        number,
+                        segment,
+                        all_chunks,
+                        chunks,
+                    }));
                 }
             }
         }

@@ -4,6 +4,8 @@
 //! and a collision only adds candidates. A bucket's list is the gaps between its chunks as
 //! varints, or a bitmap once that is no longer; its length tells which.
 
+use std::ops::Range;
+
 use super::sealed::SealedWriter;
 use crate::Result;
 
@@ -51,6 +53,16 @@ impl ChunkSet {
 
     pub(super) fn contains(&self, chunk: u32) -> bool {
         self.0.get(chunk as usize / 8).is_some_and(|byte| byte >> (chunk % 8) & 1 == 1)
+    }
+
+    /// Asked of every file, so the usual few chunks are tested at once.
+    pub(super) fn contains_any(&self, mut chunks: Range<u32>) -> bool {
+        match self.0.get(chunks.start as usize / 8..).and_then(<[u8]>::first_chunk) {
+            Some(&bytes) if chunks.len() <= 56 => {
+                u64::from_le_bytes(bytes) >> (chunks.start % 8) & ((1 << chunks.len()) - 1) != 0
+            }
+            _ => chunks.any(|chunk| self.contains(chunk)),
+        }
     }
 
     pub(super) fn is_empty(&self) -> bool {

@@ -7,9 +7,11 @@
 //! A read checks only the blocks that it touches, so a query pays nothing for a large file, and a
 //! torn write needs no `fsync` to be noticed. A file gets its name only once it is complete.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::Write;
-use std::ops::Range;
+use std::ops::{Deref, Range};
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use memmap2::Mmap;
@@ -22,11 +24,15 @@ const MAGIC: &[u8; 8] = b"whoidx01";
 const BLOCK: usize = 4096;
 const MAX_SECTIONS: usize = 8;
 const TABLE_BYTES: usize = MAX_SECTIONS * 8;
+/// Few files are this large, so their descriptors cannot run out.
+const LARGE_FILE_BYTES: usize = 64 << 20;
 const WRITE_BUFFER: usize = 256 * BLOCK;
 
 pub(super) struct Sealed {
     path: PathBuf,
     map: Mmap,
+    /// Kept open if it is large, for [`Self::scattered_part`].
+    large: Option<File>,
     checked_length: usize,
     ends: [usize; MAX_SECTIONS],
 }
@@ -50,8 +56,9 @@ impl Sealed {
         {
             return Err(damaged());
         }
+        let large = (map.len() >= LARGE_FILE_BYTES).then_some(file);
         let mut sealed =
-            Self { path: path.to_owned(), map, checked_length, ends: [0; MAX_SECTIONS] };
+            Self { path: path.to_owned(), map, large, checked_length, ends: [0; MAX_SECTIONS] };
         let table = sealed.checked(checked_length - TABLE_BYTES..checked_length)?.as_chunks().0;
         sealed.ends = std::array::from_fn(|section| u64::from_le_bytes(table[section]) as usize);
         Ok(sealed)
@@ -83,30 +90,74 @@ impl Sealed {
     }
 
     pub(super) fn part(&self, section: usize, range: Range<usize>) -> Result<&[u8]> {
-        let span = self.span(section);
-        if range.end > span.len() {
-            return Err(self.damaged());
-        }
-        self.checked(span.start + range.start..span.start + range.end)
+        self.checked(self.within(section, range)?)
+    }
+
+    /// As [`Self::part`], for one of a few reads far apart. Each page fault maps sixteen pages,
+    /// which takes several times as long as copying the wanted ones.
+    pub(super) fn scattered_part(&self, section: usize, range: Range<usize>) -> Result<Part<'_>> {
+        let range = self.within(section, range)?;
+        let Some(file) = &self.large else {
+            return Ok(Part { bytes: self.checked(range)?.into(), start: 0 });
+        };
+        let blocks = self.blocks_around(&range)?;
+        let mut bytes = vec![0; blocks.len()];
+        file.read_exact_at(&mut bytes, blocks.start as u64).map_err(|_| self.damaged())?;
+        self.check(&bytes, blocks.start)?;
+        bytes.truncate(range.end - blocks.start);
+        Ok(Part { bytes: bytes.into(), start: range.start - blocks.start })
     }
 
     /// `N` numbers of a section of `u32`, from the one at `first`.
     pub(super) fn numbers<const N: usize>(&self, section: usize, first: usize) -> Result<[u32; N]> {
-        Ok(numbers(self.part(section, first * 4..(first + N) * 4)?))
+        Ok(numbers(&self.scattered_part(section, first * 4..(first + N) * 4)?))
     }
 
     fn span(&self, section: usize) -> Range<usize> {
         section.checked_sub(1).map_or(0, |previous| self.ends[previous])..self.ends[section]
     }
 
+    fn within(&self, section: usize, range: Range<usize>) -> Result<Range<usize>> {
+        let span = self.span(section);
+        (range.end <= span.len())
+            .then(|| span.start + range.start..span.start + range.end)
+            .ok_or_else(|| self.damaged())
+    }
+
     fn checked(&self, range: Range<usize>) -> Result<&[u8]> {
-        let (data, sums) = self.map.split_at(self.checked_length);
-        let bytes = data.get(range.clone()).ok_or_else(|| self.damaged())?;
-        let is_intact = (range.start / BLOCK..range.end.div_ceil(BLOCK)).all(|block| {
-            let bytes = &data[block * BLOCK..data.len().min((block + 1) * BLOCK)];
-            [crc32fast::hash(bytes)] == numbers(&sums[block * 4..])
-        });
-        if is_intact { Ok(bytes) } else { Err(self.damaged()) }
+        let blocks = self.blocks_around(&range)?;
+        self.check(&self.map[blocks.clone()], blocks.start)?;
+        Ok(&self.map[range])
+    }
+
+    fn blocks_around(&self, range: &Range<usize>) -> Result<Range<usize>> {
+        if range.start > range.end || range.end > self.checked_length {
+            return Err(self.damaged());
+        }
+        Ok(range.start / BLOCK * BLOCK..range.end.next_multiple_of(BLOCK).min(self.checked_length))
+    }
+
+    fn check(&self, blocks: &[u8], offset: usize) -> Result<()> {
+        let sums = self.map[self.checked_length + offset / BLOCK * 4..].as_chunks().0;
+        let is_intact = blocks
+            .chunks(BLOCK)
+            .zip(sums)
+            .all(|(block, sum)| crc32fast::hash(block).to_le_bytes() == *sum);
+        if is_intact { Ok(()) } else { Err(self.damaged()) }
+    }
+}
+
+/// Checked bytes, in the map or in a copy of the blocks around them.
+pub(crate) struct Part<'a> {
+    bytes: Cow<'a, [u8]>,
+    start: usize,
+}
+
+impl Deref for Part<'_> {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        &self.bytes[self.start..]
     }
 }
 
@@ -178,5 +229,29 @@ impl SealedWriter {
         self.file.write_all(&self.buffer).map_err(Error::io(self.file.path()))?;
         self.buffer.clear();
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn copied_parts_are_read_and_checked_like_mapped_ones() {
+        let folder = tempfile::tempdir().unwrap();
+        let bytes: Vec<_> = (0..3 * BLOCK as u32).map(|number| (number % 251) as u8).collect();
+        let mut writer = SealedWriter::new(folder.path()).unwrap();
+        writer.write(&bytes).unwrap();
+        let mut sealed = writer.finish().unwrap();
+        let file = File::options().read(true).write(true).open(sealed.path()).unwrap();
+        file.write_all_at(b"damage", 0).unwrap();
+        for large in [None, Some(file)] {
+            sealed.large = large;
+            for range in [BLOCK..BLOCK, BLOCK + 5..2 * BLOCK + 1, 2 * BLOCK..3 * BLOCK] {
+                assert_eq!(*sealed.scattered_part(0, range.clone()).unwrap(), bytes[range]);
+            }
+            assert!(sealed.scattered_part(0, BLOCK - 1..BLOCK + 1).is_err());
+            assert!(sealed.scattered_part(0, BLOCK..3 * BLOCK + 1).is_err());
+        }
     }
 }

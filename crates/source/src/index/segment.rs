@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::keys;
 use super::postings::{self, ChunkSet, PostingsBuilder};
 use super::query::Query;
-use super::sealed::{Sealed, SealedWriter};
+use super::sealed::{Part, Sealed, SealedWriter};
 use crate::Result;
 
 const TEXT: usize = 0;
@@ -34,7 +34,7 @@ pub(super) struct Segment {
 
 /// Whole lines of one file.
 pub(crate) struct Piece<'a> {
-    pub(crate) text: &'a [u8],
+    pub(crate) text: Part<'a>,
     pub(crate) lines_before: u32,
 }
 
@@ -52,7 +52,10 @@ impl Segment {
     pub(super) fn piece(&self, chunks: Range<u32>) -> Result<Piece<'_>> {
         let [start, lines_before] = self.file.numbers(CHUNKS, chunks.start as usize * 2)?;
         let [end] = self.file.numbers(CHUNKS, chunks.end as usize * 2)?;
-        Ok(Piece { text: self.file.part(TEXT, start as usize..end as usize)?, lines_before })
+        Ok(Piece {
+            text: self.file.scattered_part(TEXT, start as usize..end as usize)?,
+            lines_before,
+        })
     }
 
     /// Every chunk that may satisfy the query.
@@ -71,8 +74,10 @@ impl Segment {
                     return Ok(set.clone());
                 }
                 let [start, end] = self.file.numbers(LIST_STARTS, bucket)?;
-                set =
-                    ChunkSet::decode(self.file.part(LISTS, start as usize..end as usize)?, chunks);
+                set = ChunkSet::decode(
+                    &self.file.scattered_part(LISTS, start as usize..end as usize)?,
+                    chunks,
+                );
                 known.insert(bucket, set.clone());
             }
             Query::All(parts) => {
