@@ -1,13 +1,11 @@
 //! Ranks files and functions for a report.
 
-use std::io::Read;
-
 use whodunit_case::{Format, Report};
 use whodunit_reports::{Knowledge, ReadError};
 use whodunit_source::{Error as SourceError, Glossary, Ranking, Request, Snapshot};
 
 use super::{Scope, frames_of};
-use crate::{Context, Result, cases};
+use crate::{Context, Input, Result};
 
 const GLOSSARY: &str = ".whodunit/glossary.toml";
 
@@ -15,48 +13,42 @@ const GLOSSARY: &str = ".whodunit/glossary.toml";
 const MAX_PROSE_BYTES: usize = 256 << 10;
 const LOG_LINES: usize = 20;
 
-pub struct LocateInput {
-    pub subject: Subject,
+pub struct LocateOptions {
     pub scope: Scope,
     pub limit: usize,
     pub with_signals: bool,
 }
 
-pub enum Subject {
-    /// An id, or the start of one.
-    Case(String),
-    Bytes(Box<dyn Read>),
-}
-
-pub fn locate(context: &Context, input: LocateInput) -> Result<Ranking> {
+pub fn locate(context: &Context, mut input: Input, options: &LocateOptions) -> Result<Ranking> {
     let mut partial = Vec::new();
-    let (report, prose) = match input.subject {
-        Subject::Case(id) => (cases::show(context, &id)?.report, None),
-        Subject::Bytes(bytes) => read(bytes, &mut partial)
-            .map_err(|error| SourceError::Invalid(format!("cannot read the report: {error}")))?,
+    let (report, prose) = match input.case.take() {
+        Some(case) => (case.report, None),
+        None if input.is_dump() => {
+            let advice = "run `whodunit analyze` on it, and give `locate` the case id";
+            return Err(SourceError::Invalid(format!("{} is a dump: {advice}", input.name)).into());
+        }
+        None => read(&mut input, &mut partial).map_err(|cause| input.unreadable(cause))?,
     };
-    let resolution = input.scope.resolve(context, &report)?;
+    let resolution = options.scope.resolve(context, &report)?;
     let mut snapshots: Vec<_> =
         resolution.chosen.into_iter().map(|chosen| chosen.snapshot).collect();
     if snapshots.is_empty() {
-        snapshots = input.scope.snapshots(context)?;
+        snapshots = options.scope.snapshots(context)?;
     }
     let mut ranking =
-        rank(context, &snapshots, &report, prose.as_deref(), input.limit, input.with_signals)?;
+        rank(context, &snapshots, &report, prose.as_deref(), options.limit, options.with_signals)?;
     ranking.partial.extend(resolution.warnings.into_iter().chain(partial));
     context.redacted(&ranking)
 }
 
 /// The input's report, and its text where a person wrote around the trace.
 fn read(
-    mut bytes: impl Read,
+    input: &mut Input,
     partial: &mut Vec<String>,
 ) -> std::result::Result<(Report, Option<String>), ReadError> {
-    let mut start = Vec::new();
-    bytes.by_ref().take(MAX_PROSE_BYTES as u64).read_to_end(&mut start)?;
-    let found = whodunit_reports::read(start.as_slice().chain(bytes), &Knowledge::default())?;
-    let text = whodunit_reports::decode(&start);
-    let is_prose = start.len() < MAX_PROSE_BYTES
+    let found = whodunit_reports::read(input.reader(), &Knowledge::default())?;
+    let text = whodunit_reports::decode(&input.head[..input.head.len().min(MAX_PROSE_BYTES)]);
+    let is_prose = input.head.len() <= MAX_PROSE_BYTES
         && !text.contains('\0')
         && !text.trim_start().starts_with('{');
     if found.len() > 1 && !is_prose {

@@ -20,7 +20,7 @@ use whodunit_source::{
 };
 
 pub(crate) use self::locate::rank;
-pub use self::locate::{LocateInput, Subject, locate};
+pub use self::locate::{LocateOptions, locate};
 pub use self::search::{Found, Listed, Printed, Query, git, grep, list};
 use crate::{Context, Result};
 

@@ -16,6 +16,9 @@ use self::scan::Scanner;
 use crate::index::{Candidate, Query};
 use crate::{Error, Indexed, Limits, Pathspec, Result};
 
+/// These take less time to scan than threads do to start.
+const FEW_FILES: usize = 32;
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Grep {
@@ -133,8 +136,11 @@ impl Indexed {
             }
             found
         };
-        let threads = rayon::current_num_threads().min(candidates.len());
-        let mut found: Vec<_> = (0..threads).into_par_iter().flat_map_iter(work).collect();
+        let mut found = if candidates.len() <= FEW_FILES {
+            work(0)
+        } else {
+            (0..rayon::current_num_threads()).into_par_iter().flat_map_iter(work).collect()
+        };
         found.sort_unstable_by_key(|&(number, _)| number);
 
         let (mut matches, mut unread) = (Matches::default(), Vec::new());

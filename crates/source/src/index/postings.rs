@@ -65,8 +65,15 @@ impl ChunkSet {
         }
     }
 
-    pub(super) fn is_empty(&self) -> bool {
-        self.0.iter().fold(0, |any, byte| any | byte) == 0
+    /// Roughly: neighbours may count as one.
+    pub(super) fn has_more_than(&self, count: usize) -> bool {
+        self.0
+            .chunks(64)
+            .filter(|bytes| bytes.iter().fold(0, |any, byte| any | byte) != 0)
+            .flatten()
+            .filter(|&&byte| byte != 0)
+            .nth(count)
+            .is_some()
     }
 
     pub(super) fn intersect(&mut self, other: &Self) {

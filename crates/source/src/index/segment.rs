@@ -24,6 +24,7 @@ const LISTS: usize = 3;
 const LIST_STARTS: usize = 4;
 
 const CHUNK_BYTES: usize = 16 << 10;
+const CHUNKS_PER_SPARE_SCAN: usize = 8192;
 
 /// Stands in place of the chunks of a blob that is not text.
 pub(super) const BINARY: [u32; 2] = [u32::MAX; 2];
@@ -83,7 +84,8 @@ impl Segment {
             Query::All(parts) => {
                 for part in parts {
                     set.intersect(&self.evaluate(part, known)?);
-                    if set.is_empty() {
+                    // Scanning a chunk costs no more than reading a list; a small segment keeps going.
+                    if !set.has_more_than(chunks / CHUNKS_PER_SPARE_SCAN) {
                         break;
                     }
                 }

@@ -161,6 +161,18 @@ fn several_repositories_are_ranked_together() {
 }
 
 #[test]
+fn a_frame_with_no_file_leads_to_its_function() {
+    let shop = Fixture::new(&[
+        ("a.cc", "int Cart::total() { return 0; }\n"),
+        ("b.cc", "int main() { return cart.total(); }\n"),
+    ]);
+    let frames = ["abort", "shop::Cart::total() const", "main"]
+        .map(|name| Frame { function: Some(name.into()), ..Frame::default() });
+    let ranking = rank(&shop, &[shop.snapshot(None)], "SIGABRT", &frames);
+    assert_eq!(ranking.functions[0].name.as_deref(), Some("Cart.total"));
+}
+
+#[test]
 fn missing_blobs_are_reported() {
     let shop = Fixture::new(SHOP);
     let ranking =

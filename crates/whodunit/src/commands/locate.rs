@@ -1,13 +1,11 @@
-use std::fs::File;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use whodunit_engine::Context;
-use whodunit_engine::source::{self, LocateInput, Ranked, Ranking, Subject};
+use whodunit_engine::source::{self, LocateOptions, Ranked, Ranking};
+use whodunit_engine::{Context, Input};
 
 use super::Outcome;
 use super::source::{ScopeArgs, conclude};
-use crate::error::CommandError;
 use crate::output::Output;
 use crate::output::style::{BOLD, DIM};
 
@@ -30,29 +28,11 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, context: &Context, output: &mut Output) -> Outcome {
-    let input = LocateInput {
-        subject: subject(&args.input)?,
-        scope: args.scope.into(),
-        limit: args.limit,
-        with_signals: args.signals,
-    };
-    let ranking = source::locate(context, input)?;
+    let options =
+        LocateOptions { scope: args.scope.into(), limit: args.limit, with_signals: args.signals };
+    let ranking = source::locate(context, Input::open(context, &args.input)?, &options)?;
     output.emit(&ranking, render)?;
     conclude(!ranking.files.is_empty(), ranking.partial.iter())
-}
-
-fn subject(input: &Path) -> Result<Subject, CommandError> {
-    let name = input.to_string_lossy();
-    if name == "-" {
-        return Ok(Subject::Bytes(Box::new(io::stdin())));
-    }
-    match File::open(input) {
-        Ok(file) => Ok(Subject::Bytes(Box::new(file))),
-        Err(_) if name.bytes().all(|byte| byte.is_ascii_hexdigit()) => {
-            Ok(Subject::Case(name.into_owned()))
-        }
-        Err(error) => Err(CommandError::new(format!("cannot read {name}: {error}"))),
-    }
 }
 
 fn render(out: &mut dyn Write, ranking: &Ranking) -> io::Result<()> {

@@ -143,6 +143,9 @@ fn locate_ranks_with_the_repositorys_glossary() {
     assert_eq!(ranking["functions"][0]["name"], "open_drawer");
     assert!(ranking["files"][0]["reason"].as_str().unwrap().contains("钱箱"));
 
+    let case = scratch.json(&["analyze", "report", "--repo", "shop"])[0]["case"].clone();
+    assert_eq!(&scratch.json(&["locate", case.as_str().unwrap(), "--repo", "shop"])[0], ranking);
+
     scratch.write("empty", " \n");
     assert!(scratch.error(&["locate", "empty", "--repo", "shop"]).contains("empty"));
 }

@@ -10,6 +10,7 @@ pub(super) use self::zones::{Zone, templates};
 use super::Request;
 use super::words::{Field, Lexicon, Term, Tokenizer, is_cjk, is_filler, join, parts, tokens};
 
+const UNPLACED_FRAMES: usize = 8;
 const SYNONYM_WEIGHT: f32 = 0.3;
 const TRANSLATION_WEIGHT: f32 = 0.7;
 
@@ -75,6 +76,14 @@ impl<'a> Query<'a> {
         for function in request.frames.iter().filter_map(|frame| frame.function.as_deref()) {
             if !text.contains(function) {
                 query.add_line(Zone::Trace, function, tokenizer);
+            }
+        }
+        // Without debug information, a frame's function is all that there is to go by.
+        let unplaced = request.frames.iter().filter(|frame| frame.file.is_none());
+        let functions = unplaced.filter_map(|frame| frame.function.as_deref()?.split('(').next());
+        for (depth, function) in functions.take(UNPLACED_FRAMES).enumerate() {
+            for (_, name) in tokens(function).collect::<Vec<_>>().into_iter().rev().take(2) {
+                query.terms.add_text(Zone::Named, name, 3.0 / (depth + 1) as f32, tokenizer);
             }
         }
         query.quoted_code.sort_unstable();
