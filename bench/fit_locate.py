@@ -40,7 +40,7 @@ CEILINGS = {
     "AgainstMock": -2.5,
     "AgainstGenerated": -2.0,
     "AgainstDeprecated": -1.5,
-    "AgainstVendored": -1.0,
+    "AgainstVendored": -2.0,
     "AgainstReverted": -1.0,
 }
 
@@ -146,7 +146,7 @@ def train(data: Sequence[Choice], names: Sequence[str], unused: Sequence[str] = 
         value = shares @ (np.log(totals) - scores[starts]) + shrinkage @ (weights - usual) ** 2
         return float(value), signals.T @ pull + 2 * shrinkage * (weights - usual)
 
-    is_used = [name in FIXED or signals[:, at].any() for at, name in enumerate(names)]
+    is_used = [name in FIXED | CEILINGS or signals[:, at].any() for at, name in enumerate(names)]
     limits = [
         bounds(name) if used and not name.startswith(tuple(unused)) else (0.0, 0.0)
         for name, used in zip(names, is_used, strict=True)
@@ -171,7 +171,7 @@ def fit(args: argparse.Namespace) -> None:
     rankings = (
         ranked for bug in bugs for ranked in bug["ranking"]["files"] + bug["ranking"]["functions"]
     )
-    names = sorted({name for ranked in rankings for name in ranked["signals"]})
+    names = sorted({name for ranked in rankings for name in ranked["signals"]} | {*CEILINGS})
     files, functions = choices(bugs, "files", names), choices(bugs, "functions", names)
 
     def train_without(repo: str | None) -> tuple[Floats, Floats]:

@@ -1,6 +1,7 @@
 //! Ranks files and functions for a report.
 
 use whodunit_case::{Format, Report};
+use whodunit_reports::terminal::without_control_codes;
 use whodunit_reports::{Knowledge, ReadError};
 use whodunit_source::{Error as SourceError, Glossary, Ranking, Request, Snapshot};
 
@@ -49,7 +50,7 @@ fn read(
     let found = whodunit_reports::read(input.reader(), &Knowledge::default())?;
     let text = whodunit_reports::decode(&input.head[..input.head.len().min(MAX_PROSE_BYTES)]);
     let is_prose = input.head.len() <= MAX_PROSE_BYTES
-        && !text.contains('\0')
+        && text.matches(['\0', char::REPLACEMENT_CHARACTER]).count() <= text.len() / 20
         && !text.trim_start().starts_with('{');
     if found.len() > 1 && !is_prose {
         partial.push(format!(
@@ -58,6 +59,8 @@ fn read(
         ));
     }
     let first = found.into_iter().next().ok_or(ReadError::Empty)?;
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let text = without_control_codes(&text);
     let prose = match first.report.format {
         Format::Text => None,
         // The first line weighs most, and that of a trace says nothing.

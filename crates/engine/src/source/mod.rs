@@ -72,7 +72,12 @@ impl Scope {
     pub(crate) fn snapshots(&self, context: &Context) -> Result<Vec<Snapshot>> {
         let mut repositories = self.repositories(context)?;
         if repositories.is_empty() {
-            repositories = context.open_mirrors()?;
+            let mut around = self.current_dir.iter().flat_map(|folder| folder.ancestors());
+            repositories = match around.find(|folder| folder.join(".git").exists()) {
+                // It could not be opened, and this says why.
+                Some(folder) => vec![Repository::open_exactly(folder)?],
+                None => context.open_mirrors()?,
+            };
         }
         if repositories.is_empty() {
             return Err(SourceError::NoRepository.into());

@@ -97,8 +97,17 @@ impl Repository {
     /// The commit that `revision` names, in git's own syntax.
     pub fn commit(&self, revision: &str) -> Result<ObjectId> {
         let gix = self.gix();
-        let commit = gix.rev_parse_single(revision).and_then(|id| id.object()?.peel_to_commit());
-        commit.map(|commit| commit.id).map_err(|_| Error::UnknownRevision {
+        // gix cannot read refs that are kept in a reftable.
+        let commit = if gix.common_dir().join("reftable").is_dir() {
+            let parse = self.git("rev-parse").args(["--verify", "--end-of-options"]);
+            let hex = parse.arg(format!("{revision}^{{commit}}")).text().unwrap_or_default();
+            ObjectId::from_hex(hex.trim().as_bytes()).ok()
+        } else {
+            let commit =
+                gix.rev_parse_single(revision).and_then(|id| id.object()?.peel_to_commit());
+            commit.ok().map(|commit| commit.id)
+        };
+        commit.ok_or_else(|| Error::UnknownRevision {
             repository: self.name().to_owned(),
             revision: revision.to_owned(),
         })

@@ -72,10 +72,9 @@ impl Repository {
     }
 
     fn tags(&self) -> Vec<String> {
-        let gix = self.gix();
-        let Ok(references) = gix.references() else { return Vec::new() };
-        let tags = references.tags().into_iter().flatten().flatten();
-        tags.map(|tag| tag.name().shorten().to_string()).collect()
+        let listed =
+            self.git("for-each-ref").args(["--format=%(refname:lstrip=2)", "refs/tags"]).text();
+        listed.unwrap_or_default().lines().map(str::to_owned).collect()
     }
 
     /// A version under development, such as `1.3-SNAPSHOT`, spans many commits and names none.

@@ -74,7 +74,7 @@ fn indexed_search_equals_a_plain_scan() {
         let (indexed, files) = &snapshots[snapshot];
         let plain =
             regex::RegexBuilder::new(&expression).case_insensitive(ignore_case).build().unwrap();
-        prop_assume!(!plain.is_match(""));
+
         let mut expected = Vec::new();
         for (path, text) in files {
             let matching = text.lines().zip(1..).filter(|(line, _)| plain.is_match(line));

@@ -115,7 +115,8 @@ fn copies_that_do_not_run_rank_below_the_code_that_does() {
     for (path, banner, _) in copies {
         shop.write(path, format!("{banner}{CART}"));
     }
-    shop.commit("Copy", &[]);
+    shop.git(&["add", "-A"]);
+    shop.git(&["commit", "-q", "--amend", "--no-edit"]);
     shop.commit("Try", &[("next/cart.py", "pass\n")]);
     shop.git(&["revert", "--no-edit", "HEAD"]);
     let ranking = rank_text(&shop, "Cart.total is wrong");

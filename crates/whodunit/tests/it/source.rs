@@ -95,6 +95,8 @@ fn bad_requests_are_explained() {
         assert!(error.contains(expected), "{args:?}: {error}");
     }
     assert!(scratch.error(&["source", "ls"]).contains("in no git repository"));
+    scratch.git("", &["init", "-q", "--object-format=sha256"]);
+    assert!(scratch.error(&["source", "ls"]).contains("sha256"));
 }
 
 #[test]
@@ -104,6 +106,23 @@ fn control_codes_never_pass_and_json_is_redacted() {
     assert_eq!(scratch.text(&source(&["grep", "ada"])), "mail.txt:1:to ada@example.org\n");
     let found = scratch.json(&source(&["grep", "ada"]))[0].to_string();
     assert!(found.contains("mail.txt") && !found.contains("ada@"), "{found}");
+}
+
+#[test]
+fn a_trace_ranks_alike_however_it_was_saved() {
+    let (scratch, _) = shop();
+    let report = "The total is wrong\nTraceback (most recent call last):\n  File \"/b/src/cart.c\", line 3, in total\nValueError: count\n";
+    let rank = |text: &str| {
+        scratch.write("report", text);
+        scratch.json(&["locate", "report", "--repo", "shop"])
+    };
+    for saved in [
+        report.replace('\n', "\r\n"),
+        report.replace('\n', "\r"),
+        format!("\u{feff}\x1b[31m{report}"),
+    ] {
+        assert_eq!(rank(&saved), rank(report), "{saved:?}");
+    }
 }
 
 #[test]
