@@ -27,7 +27,7 @@ fn parse(body: &Value) -> Vec<Report> {
         error: Some(Error { signal: exception["signal"].text(), ..error }),
         process: Process {
             name: body["procName"].text(),
-            pid: body["pid"].as_u64(),
+            pid: body["pid"].number(),
             version: body["bundleInfo"]["CFBundleShortVersionString"].text(),
             os: body["osVersion"]["train"].text(),
             device: body["modelCode"].text(),
@@ -55,7 +55,7 @@ fn parse(body: &Value) -> Vec<Report> {
     };
     let crashed = body["threads"].items().iter().position(|thread| thread["triggered"] == true);
     let crashed =
-        crashed.or(body["faultingThread"].as_u64().map(|index| index as usize)).unwrap_or(0);
+        crashed.or(body["faultingThread"].number().map(|index| index as usize)).unwrap_or(0);
     let thread = |(index, thread): (usize, &Value)| Thread {
         name: thread["name"].text().or(thread["queue"].text()),
         faulting: index == crashed,
@@ -96,7 +96,7 @@ fn termination(termination: &Value) -> Option<String> {
     let head = format!(
         "{} {:#x}",
         termination["namespace"].text()?,
-        termination["code"].as_u64().unwrap_or(0)
+        termination["code"].number().unwrap_or(0)
     );
     let details = ["reasons", "details"].into_iter().flat_map(|key| termination[key].items());
     let parts: Vec<String> =
@@ -108,14 +108,14 @@ fn module(image: &Value) -> Module {
     Module {
         path: image.first_of(&["path", "name"]).text().unwrap_or_default(),
         base: image["base"].address(),
-        size: image["size"].as_u64(),
+        size: image["size"].number(),
         build_id: image["uuid"].build_id(),
     }
 }
 
 fn frame(entry: &Value, modules: &[Module]) -> Frame {
-    let image = entry["imageIndex"].as_u64().and_then(|index| modules.get(index as usize));
-    let offset = entry["imageOffset"].address();
+    let image = entry["imageIndex"].number().and_then(|index| modules.get(index as usize));
+    let offset = entry["imageOffset"].number().map(Address);
     Frame {
         function: entry["symbol"].text(),
         module: image.and_then(|image| image.path.some_text()),
@@ -144,12 +144,12 @@ fn registers(state: &Value) -> impl Iterator<Item = (String, Address)> {
 
 /// One report for each process that was killed; the largest need not be one of them.
 fn jetsam(body: &Value) -> Vec<Report> {
-    let page_size = body["memoryStatus"]["pageSize"].as_u64().unwrap_or(16384);
+    let page_size = body["memoryStatus"]["pageSize"].number().unwrap_or(16384);
     let mut victims: Vec<&Value> =
         body["processes"].items().iter().filter(|process| process["reason"].is_string()).collect();
-    victims.sort_by_key(|victim| std::cmp::Reverse(victim["rpages"].as_u64()));
+    victims.sort_by_key(|victim| std::cmp::Reverse(victim["rpages"].number()));
     let report = |victim: &Value| {
-        let megabytes = victim["rpages"].as_u64().unwrap_or(0).saturating_mul(page_size) >> 20;
+        let megabytes = victim["rpages"].number().unwrap_or(0).saturating_mul(page_size) >> 20;
         let (name, reason) = (victim["name"].text(), victim["reason"].as_str().unwrap_or_default());
         let message = format!(
             "{} was killed by jetsam for {reason} while it used {megabytes} MB",
@@ -159,7 +159,7 @@ fn jetsam(body: &Value) -> Vec<Report> {
             error: Some(Error::new("JetsamEvent", Some(message))),
             process: Process {
                 name,
-                pid: victim["pid"].as_u64(),
+                pid: victim["pid"].number(),
                 os: body["build"].text(),
                 device: body["product"].text(),
                 time: body["date"].text(),

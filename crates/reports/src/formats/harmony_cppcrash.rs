@@ -116,7 +116,7 @@ fn parse_record(record: &Value) -> Vec<Report> {
     let mut report = Report::new(Format::HarmonyCppcrash);
     report.process = Process {
         name: record["PNAME"].text(),
-        pid: record["PID"].as_u64(),
+        pid: record["PID"].number(),
         os: record["BUILD_INFO"].text(),
         time: record["TIMESTAMP"].text(),
         ..Process::default()
@@ -154,7 +154,7 @@ fn record_thread(thread: &Value) -> Thread {
     let frames = thread["frames"].items().iter().map(frame).collect();
     Thread {
         name: thread["thread_name"].text(),
-        id: thread["tid"].as_u64(),
+        id: thread["tid"].number(),
         frames,
         ..Thread::default()
     }

@@ -19,6 +19,8 @@ pub(super) fn documents_in(value: &Value) -> impl Iterator<Item = (&'static Json
 pub(super) trait Json {
     /// A string's or a number's text, unless it is empty.
     fn text(&self) -> Option<String>;
+    /// A whole number, also where an exporter wrote it as `"11"` or `11.0`.
+    fn number(&self) -> Option<u64>;
     fn line_number(&self) -> Option<u32>;
     /// A number, or a string of hex digits.
     fn address(&self) -> Option<Address>;
@@ -39,12 +41,16 @@ impl Json for Value {
         }
     }
 
+    fn number(&self) -> Option<u64> {
+        self.as_u64().or_else(|| self.text()?.trim_end_matches(".0").parse().ok())
+    }
+
     fn line_number(&self) -> Option<u32> {
-        self.text()?.parse().ok().filter(|&line| line > 0)
+        self.number()?.try_into().ok().filter(|&line| line > 0)
     }
 
     fn address(&self) -> Option<Address> {
-        self.as_u64().map(Address).or_else(|| Address::parse(self.as_str()?))
+        self.as_str().map_or_else(|| self.number().map(Address), Address::parse)
     }
 
     fn build_id(&self) -> Option<String> {

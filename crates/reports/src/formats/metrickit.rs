@@ -1,7 +1,7 @@
 //! MetricKit's diagnostic payload, or one diagnostic of it.
 
 use serde_json::Value;
-use whodunit_case::{Error, Format, Frame, Process, Report, Thread};
+use whodunit_case::{Address, Error, Format, Frame, Process, Report, Thread};
 
 use super::JsonFormat;
 use super::json::Json;
@@ -42,7 +42,7 @@ fn report(diagnostic: &Value) -> Report {
         error: Some(error(about)),
         process: Process {
             name: about["bundleIdentifier"].text(),
-            pid: about["pid"].as_u64(),
+            pid: about["pid"].number(),
             version: about["appVersion"].text(),
             os: about["osVersion"].text(),
             device: about["deviceType"].text(),
@@ -91,29 +91,29 @@ fn error(about: &Value) -> Error {
     }
     // Darwin numbers SIGBUS 10, and the other fatal signals as Linux does.
     let signal = about["signal"]
-        .as_u64()
+        .number()
         .and_then(|number| signals::by_number(if number == 10 { 7 } else { number }));
     let kind = MACH_EXCEPTIONS
         .iter()
-        .find(|(number, _)| about["exceptionType"] == *number)
+        .find(|(number, _)| about["exceptionType"].number() == Some(*number))
         .map(|(_, name)| *name);
     let address = about["virtualMemoryRegionInfo"].as_str().and_then(Scan::leading_hex);
     Error {
         signal: signal.map(str::to_owned),
         address,
-        ..Error::new(kind.or(signal).unwrap_or("Crash"), None)
+        ..Error::new(kind.or(signal).unwrap_or("EXC_UNKNOWN"), None)
     }
 }
 
 fn heaviest_path(mut level: &Value) -> Vec<Frame> {
     let mut frames = Vec::new();
     while let Some(entry) =
-        level.items().iter().rev().max_by_key(|entry| entry["sampleCount"].as_u64())
+        level.items().iter().rev().max_by_key(|entry| entry["sampleCount"].number())
     {
         frames.push(Frame {
             module: entry["binaryName"].text(),
             address: entry["address"].address(),
-            module_offset: entry["offsetIntoBinaryTextSegment"].address(),
+            module_offset: entry["offsetIntoBinaryTextSegment"].number().map(Address),
             build_id: entry["binaryUUID"].build_id(),
             ..Frame::default()
         });

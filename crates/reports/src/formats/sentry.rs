@@ -130,7 +130,7 @@ fn read_threads(event: &Value, thrown: &Value, report: &mut Report) {
     for (index, value) in threads.iter().enumerate() {
         let thread = Thread {
             name: value["name"].text(),
-            id: value["id"].as_u64(),
+            id: value["id"].number(),
             frames: frames(&value["stacktrace"], platform),
             ..Thread::default()
         };
@@ -201,7 +201,7 @@ fn module(image: &Value) -> Option<Module> {
     Some(Module {
         path: image.first_of(&["code_file", "name"]).text()?,
         base: image["image_addr"].address(),
-        size: image["image_size"].as_u64(),
+        size: image["image_size"].number(),
         build_id: image.first_of(&["code_id", "debug_id", "uuid"]).build_id(),
     })
 }

@@ -138,6 +138,20 @@ impl<'a> Collector<'a> {
                     limits::PROSE_BYTES >> 20
                 ));
             }
+            let is_json = prose
+                .trim_start()
+                .strip_prefix('{')
+                .is_some_and(|rest| rest.trim_start().starts_with('"'));
+            let values = is_json.then(|| {
+                serde_json::Deserializer::from_str(&prose).into_iter::<serde::de::IgnoredAny>()
+            });
+            if let Some(error) =
+                values.and_then(|mut values| values.find_map(Result::err)).filter(|_| start == 0)
+            {
+                report.warnings.push(format!(
+                    "it was read as plain text, since it is not valid JSON: {error}"
+                ));
+            }
             self.prose = Some(report);
         }
     }
