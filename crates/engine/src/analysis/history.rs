@@ -7,26 +7,27 @@ use whodunit_source::{Culprit, culprits};
 use super::{Inquiry, Lead};
 use crate::Result;
 
-/// The suspects whose history is read, and of those, the ones followed to its very start.
+/// The suspects whose history is read.
 const READ: usize = 3;
-const THOROUGH: usize = 2;
 const RUNNERS_UP: usize = 2;
 
 pub(super) fn rank_commits(inquiry: &mut Inquiry) -> Result<()> {
     let snapshots = inquiry.files.snapshots();
-    let places = inquiry
-        .leads
-        .iter()
-        .enumerate()
-        .filter_map(|(index, lead)| Some((index, lead.file?, lead.suspect.line?)))
-        .take(READ);
     let histories: Vec<_> = std::thread::scope(|scope| {
-        let read =
-            |(rank, (index, file, line)): (usize, (usize, whodunit_source::FrameFile<'_>, u32))| {
-                let (snapshot, path) = (&snapshots[file.snapshot], file.path.to_owned());
-                (index, scope.spawn(move || culprits(snapshot, &path, line, rank < THOROUGH)))
-            };
-        let running: Vec<_> = places.enumerate().map(read).collect();
+        let mut running = Vec::new();
+        for (index, lead) in inquiry.leads.iter().enumerate() {
+            let (Some(file), Some(line)) = (lead.file, lead.suspect.line) else { continue };
+            // An old change to a mere caller is not worth the walk through all of history.
+            let is_thorough = running.is_empty() || lead.is_origin && running.len() == 1;
+            if running.len() < READ {
+                running.push((
+                    index,
+                    scope.spawn(move || {
+                        culprits(&snapshots[file.snapshot], file.path, line, is_thorough)
+                    }),
+                ));
+            }
+        }
         running
             .into_iter()
             .filter_map(|(index, thread)| Some((index, thread.join().ok()?)))

@@ -1,6 +1,8 @@
 //! What the stacks say, whatever the cause: whose code was running, and what else the report shows.
 
-use whodunit_case::{Cause, ClaimKind, Diagnosis, Format, Observation, StackRole, Trust};
+use whodunit_case::{
+    Cause, ClaimKind, Conclusion, Diagnosis, Format, Observation, StackRole, Trust,
+};
 
 use super::{QUOTED, Scene, frame_evidence};
 use crate::{Role, shortened};
@@ -53,9 +55,11 @@ pub(super) fn rule(scene: &Scene, diagnosis: &mut Diagnosis) {
             diagnosis.state(ClaimKind::Fact, format!("{verb} {frame}."), [seen]);
         }
     }
+    let is_shown =
+        diagnosis.leading().is_some_and(|finding| finding.conclusion == Conclusion::Shown);
     let has_checker = matches!(report.format, Format::Sanitizer | Format::Valgrind)
         || report.related(StackRole::Allocated).next().is_some();
-    if cause.is_memory_corruption() && !has_checker {
+    if cause.is_memory_corruption() && !has_checker && !is_shown {
         diagnosis.needs.push("Which code damaged or freed the memory? Rerun under AddressSanitizer, or HWASan on a device.".into());
     }
     if report.cut_off {

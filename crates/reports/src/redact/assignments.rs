@@ -140,7 +140,17 @@ fn command_line_options(text: &str, found: &mut Vec<Secret>) {
         {
             let range =
                 name_end + 1..run_end(text, name_end + 1, |byte| !byte.is_ascii_whitespace());
-            if has_content(&text[range.clone()]) {
+            // In `--token masks its value`, a sentence speaks of the option.
+            let is_word =
+                |word: &str| word.len() < 12 && word.bytes().all(|byte| byte.is_ascii_lowercase());
+            let is_prose = kind != "password"
+                && text[range.start..]
+                    .split_whitespace()
+                    .take(3)
+                    .filter(|word| is_word(word))
+                    .count()
+                    == 3;
+            if has_content(&text[range.clone()]) && !is_prose {
                 found.push(Secret { kind, range });
             }
         }

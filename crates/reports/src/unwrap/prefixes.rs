@@ -130,7 +130,8 @@ fn writer<'a>(text: &'a str, prefix: &mut Prefix<'a>) -> Option<&'a str> {
         .strip_suffix(']')
         .and_then(|program| program.split_once('['))
         .or((program == "kernel").then_some((program, "")))?;
-    if tag.is_empty() || program.contains(' ') {
+    // rustc's `error[E0308]:` has the same shape.
+    if tag.is_empty() || id.starts_with(char::is_uppercase) || program.contains(' ') {
         return None;
     }
     (prefix.tag, prefix.pid) = (Some(tag), id.parse().ok());

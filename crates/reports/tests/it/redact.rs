@@ -64,6 +64,7 @@ fn what_an_engineer_needs_is_spared() {
         "token=android.os.BinderProxy@8a1f2c3 password=None PWD=/srv/shop",
         "libapp.so (run+4294967295123) sk-learn-model-selection-tools",
         "Basic authentication failed",
+        "the flag --token names who you are",
         "--- PASS: TestCart (0.00s)",
     ] {
         assert_eq!(redacted(text), text);

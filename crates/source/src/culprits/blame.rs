@@ -2,7 +2,7 @@
 //!
 //! `git blame` compares trees at every commit, which takes most of a second for an old line in a
 //! long history. So past the recent commits this strides back while the line is still there,
-//! reading little but the commits themselves, and leaves only the last stride to git.
+//! reading little but the commits themselves, and asks git only about the commit where it is lost.
 
 use gix::ObjectId;
 use gix::objs::CommitRefIter;
@@ -10,7 +10,9 @@ use gix::objs::CommitRefIter;
 use super::{History, squeezed};
 use crate::{Objects, Result};
 
-const STRIDE: usize = 400;
+const STRIDE: usize = 1000;
+/// Renames and ignored commits that are strode past before git is left to do the rest.
+const MOST_DETOURS: usize = 8;
 
 pub(super) struct Blamed {
     pub(super) commit: Option<ObjectId>,
@@ -18,102 +20,138 @@ pub(super) struct Blamed {
     pub(super) time: i64,
 }
 
-pub(super) fn line(
-    history: &History,
-    text: &str,
-    line: u32,
-    is_thorough: bool,
-) -> Result<Option<Blamed>> {
-    let start = Some(history.tip).filter(|_| !history.snapshot.is_working_tree());
-    let recent = blame(history, start, history.horizon, line)?;
-    let Some(horizon) = history.horizon.filter(|_| recent.is_none() && is_thorough) else {
-        return Ok(recent);
-    };
-    match last_holder(history, horizon, text, line) {
-        Some((commit, line)) => blame(history, Some(commit), None, line),
-        None => blame(history, start, None, line),
-    }
+/// A line of a file at a commit, or in the working tree.
+pub(super) struct Place {
+    pub(super) commit: Option<ObjectId>,
+    pub(super) path: String,
+    pub(super) line: u32,
 }
 
-/// None if the line is older than `horizon`, or than a shallow clone reaches.
-fn blame(
-    history: &History,
-    start: Option<ObjectId>,
-    horizon: Option<ObjectId>,
-    line: u32,
-) -> Result<Option<Blamed>> {
+pub(super) enum Answer {
+    Changed(Blamed),
+    /// The line is already here, where the search was told to stop or a shallow clone ends.
+    Older(Place),
+}
+
+/// Follows a line to its last change, however old.
+pub(super) fn to_the_start(history: &History, mut place: Place) -> Result<Option<Blamed>> {
+    let objects = history.snapshot.repository().objects();
+    for detour in 0..=MOST_DETOURS {
+        place = last_holder(&objects, &place).unwrap_or(place);
+        let parent = place.commit.and_then(|commit| first_parents(&objects, commit).nth(1));
+        let stop = parent.filter(|_| detour < MOST_DETOURS);
+        match blame(history, &place, stop)? {
+            Answer::Changed(blamed) => return Ok(Some(blamed)),
+            Answer::Older(older) if stop.is_some() => place = older,
+            Answer::Older(_) => break,
+        }
+    }
+    Ok(None)
+}
+
+pub(super) fn blame(history: &History, place: &Place, stop: Option<ObjectId>) -> Result<Answer> {
     let repository = history.snapshot.repository();
     let is_shallow = repository.common_dir().join("shallow").exists();
     let output =
         (repository.git("blame").args(["--porcelain", "-w", "-M", "-C", "--ignore-revs-file="]))
             .arg(if is_shallow { "--no-root" } else { "--root" })
             .args(history.ignored.iter().map(|id| format!("--ignore-rev={id}")))
-            .arg(format!("-L{line},{line}"))
-            .args(start.map(|id| id.to_string()))
-            .args(horizon.map(|id| format!("^{id}")))
-            .args(["--", history.path])
+            .arg(format!("-L{0},{0}", place.line))
+            .args(place.commit.map(|id| id.to_string()))
+            .args(stop.map(|id| format!("^{id}")))
+            .args(["--", &place.path])
             .text()?;
     let field = |name: &str| output.lines().find_map(|line| line.strip_prefix(name));
-    let commit = output.get(..40).and_then(|hex| ObjectId::from_hex(hex.as_bytes()).ok());
-    Ok(commit.filter(|_| field("boundary").is_none()).map(|commit| Blamed {
-        commit: Some(commit).filter(|commit| !commit.is_null()),
+    let mut header = output.split(' ');
+    let commit = header
+        .next()
+        .and_then(|hex| ObjectId::from_hex(hex.as_bytes()).ok())
+        .filter(|id| !id.is_null());
+    if field("boundary").is_some() {
+        // Git quotes an unusual name; such a file is followed under the name it had.
+        let path = field("filename ")
+            .filter(|name| !name.starts_with('"'))
+            .unwrap_or(&place.path)
+            .to_owned();
+        let line = header.next().and_then(|line| line.parse().ok()).unwrap_or(place.line);
+        return Ok(Answer::Older(Place { commit, path, line }));
+    }
+    let time = field("committer-time ").and_then(|time| time.parse().ok()).unwrap_or(0);
+    Ok(Answer::Changed(Blamed {
+        commit,
         subject: field("summary ").unwrap_or_default().to_owned(),
-        time: field("committer-time ").and_then(|time| time.parse().ok()).unwrap_or(0),
+        time,
     }))
 }
 
-/// The oldest stride's commit whose file still has the line, and its number there.
-fn last_holder(
-    history: &History,
-    horizon: ObjectId,
-    text: &str,
-    line: u32,
-) -> Option<(ObjectId, u32)> {
-    let objects = history.snapshot.repository().objects();
-    let mut lines: Vec<String> = text.lines().map(squeezed).collect();
-    let (mut at, mut holder, mut blob) = (line as usize - 1, None, None);
-    for commit in std::iter::successors(Some(horizon), |commit| ancestor(&objects, *commit, STRIDE))
-    {
-        let Some((id, older)) = text_at(&objects, commit, history.path) else { break };
-        if blob.replace(id) != Some(id) {
-            let older: Vec<String> = older.lines().map(squeezed).collect();
-            let Some(moved) = same_line(&lines, at, &older) else { break };
-            (lines, at) = (older, moved);
+/// A file's lines without their blanks, and the index of the one that is followed.
+struct Version {
+    lines: Vec<String>,
+    at: usize,
+}
+
+/// The oldest of the first parents whose file still has the line.
+fn last_holder(objects: &Objects, place: &Place) -> Option<Place> {
+    let read = |commit| Some(squeezed_lines(&text_at(objects, commit, &place.path)?));
+    let mut holder = place.commit?;
+    let mut version = Version { lines: read(holder)?, at: place.line.checked_sub(1)? as usize };
+    let mut follow = |commit| {
+        let Some(lines) = read(commit) else { return false };
+        same_line(&version.lines, version.at, &lines)
+            .map(|at| version = Version { lines, at })
+            .is_some()
+    };
+    loop {
+        let stride: Vec<ObjectId> = first_parents(objects, holder).skip(1).take(STRIDE).collect();
+        match stride.last() {
+            Some(&oldest) if follow(oldest) => holder = oldest,
+            _ => {
+                let held = stride.partition_point(|&commit| follow(commit));
+                holder = held.checked_sub(1).map_or(holder, |last| stride[last]);
+                // The search may have looked at a newer commit last.
+                follow(holder);
+                break;
+            }
         }
-        holder = Some((commit, at as u32 + 1));
     }
-    holder
+    Some(Place { commit: Some(holder), path: place.path.clone(), line: version.at as u32 + 1 })
+}
+
+pub(super) fn squeezed_lines(text: &str) -> Vec<String> {
+    text.lines().map(squeezed).collect()
 }
 
 /// Where line `at` stands in `older`: by its text, and by its neighbours if that is not unique.
-fn same_line(lines: &[String], at: usize, older: &[String]) -> Option<usize> {
-    (0..4).find_map(|reach| {
-        let window = lines.get(at.checked_sub(reach)?..=at + reach)?;
+pub(super) fn same_line(lines: &[String], at: usize, older: &[String]) -> Option<usize> {
+    if lines == older {
+        return Some(at);
+    }
+    (0..8).find_map(|reach| {
+        let start = at.saturating_sub(reach);
+        let window = lines
+            .get(start..lines.len().min(at + reach / 2 + 1))
+            .filter(|window| !window.is_empty())?;
         let only = |lines: &[String]| {
             let mut places =
                 lines.windows(window.len()).enumerate().filter(|(_, other)| *other == window);
-            places.next().filter(|_| places.next().is_none()).map(|(start, _)| start + reach)
+            places.next().filter(|_| places.next().is_none()).map(|(found, _)| found + at - start)
         };
         only(lines).and(only(older))
     })
 }
 
-/// The commit `steps` first parents back, if the history is that long.
-pub(super) fn ancestor(objects: &Objects, commit: ObjectId, steps: usize) -> Option<ObjectId> {
-    let mut buffer = Vec::new();
-    let found = (0..steps).try_fold(commit, |commit, _| {
-        CommitRefIter::from_bytes(objects.read(commit, &mut buffer).ok()?, commit.kind())
-            .parent_ids()
-            .next()
-    });
-    found.filter(|commit| objects.contains(*commit))
+/// A commit, its first parent and so on, as far as the clone has them.
+pub(super) fn first_parents(objects: &Objects, commit: ObjectId) -> impl Iterator<Item = ObjectId> {
+    let (mut next, mut buffer) = (Some(commit), Vec::new());
+    std::iter::from_fn(move || {
+        let commit = next?;
+        let bytes = objects.read(commit, &mut buffer).ok()?;
+        next = CommitRefIter::from_bytes(bytes, commit.kind()).parent_ids().next();
+        Some(commit)
+    })
 }
 
-pub(super) fn text_at(
-    objects: &Objects,
-    commit: ObjectId,
-    path: &str,
-) -> Option<(ObjectId, String)> {
+pub(super) fn text_at(objects: &Objects, commit: ObjectId, path: &str) -> Option<String> {
     let child = |tree, name: &str| {
         objects
             .entries(tree)
@@ -123,8 +161,5 @@ pub(super) fn text_at(
             .map(|entry| entry.id)
     };
     let blob = path.split('/').try_fold(objects.tree_of(commit).ok()?, child)?;
-    Some((
-        blob,
-        String::from_utf8_lossy(objects.read_file(blob, &mut Vec::new()).ok()?).into_owned(),
-    ))
+    Some(String::from_utf8_lossy(objects.read_file(blob, &mut Vec::new()).ok()?).into_owned())
 }

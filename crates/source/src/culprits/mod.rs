@@ -10,7 +10,7 @@ use std::ops::RangeInclusive;
 
 use gix::ObjectId;
 
-use self::blame::Blamed;
+use self::blame::{Answer, Blamed, Place};
 use crate::{Result, Snapshot, syntax};
 
 /// The function's history is read this many commits back; the line's has no bound.
@@ -42,9 +42,8 @@ pub fn culprits(
     };
     let history = History::new(snapshot, tip, path)?;
     let (blamed, edits) = std::thread::scope(|scope| {
-        let blamed = scope.spawn(|| blame::line(&history, &text, line, is_thorough));
-        let edits = history
-            .function_lines(&text, line)
+        let blamed = scope.spawn(|| history.last_change(&text, line, is_thorough));
+        let edits = (history.edited_function(&text, line))
             .map_or(Ok(Vec::new()), |lines| function::edits(&history, &lines, code));
         (blamed.join().unwrap_or(Ok(None)), edits)
     });
@@ -94,6 +93,8 @@ struct History<'a> {
     path: &'a str,
     /// Where the recent past ends, if there is more before it.
     horizon: Option<ObjectId>,
+    /// The file's lines there, without their blanks.
+    old_lines: Vec<String>,
     ignored: Vec<ObjectId>,
 }
 
@@ -108,22 +109,40 @@ impl<'a> History<'a> {
             .lines()
             .filter_map(|line| ObjectId::from_hex(line.split('#').next()?.trim().as_bytes()).ok());
         let ignored = ids.filter(|id| objects.contains(*id)).collect();
-        Ok(Self {
-            snapshot,
-            tip,
-            path,
-            horizon: blame::ancestor(&objects, tip, RECENT_COMMITS),
-            ignored,
-        })
+        let horizon = blame::first_parents(&objects, tip).nth(RECENT_COMMITS);
+        let old_text = horizon.and_then(|horizon| blame::text_at(&objects, horizon, path));
+        let old_lines = blame::squeezed_lines(&old_text.unwrap_or_default());
+        Ok(Self { snapshot, tip, path, horizon, old_lines, ignored })
     }
 
-    /// The lines, as committed, of the function that holds a line of `text`.
-    fn function_lines(&self, text: &str, line: u32) -> Option<RangeInclusive<u32>> {
+    fn last_change(&self, text: &str, line: u32, is_thorough: bool) -> Result<Option<Blamed>> {
+        let at = |commit, line| Place { commit, path: self.path.to_owned(), line };
+        let index = line.saturating_sub(1) as usize;
+        let answer = match blame::same_line(&blame::squeezed_lines(text), index, &self.old_lines) {
+            Some(index) => Answer::Older(at(self.horizon, index as u32 + 1)),
+            None => {
+                let tip = Some(self.tip).filter(|_| !self.snapshot.is_working_tree());
+                blame::blame(self, &at(tip, line), self.horizon)?
+            }
+        };
+        match answer {
+            Answer::Changed(blamed) => Ok(Some(blamed)),
+            Answer::Older(place) if is_thorough => blame::to_the_start(self, place),
+            Answer::Older(_) => Ok(None),
+        }
+    }
+
+    /// The lines, as committed, of the function that holds a line of `text`, if it changed lately.
+    fn edited_function(&self, text: &str, line: u32) -> Option<RangeInclusive<u32>> {
+        let lines = blame::squeezed_lines(text);
+        (lines != self.old_lines).then_some(())?;
         let outline = syntax::outline(self.path, text)?;
         let function =
             outline.functions().filter(|function| function.lines.contains(&line)).last()?;
-        let committed =
-            blame::text_at(&self.snapshot.repository().objects(), self.tip, self.path)?.1;
+        let body =
+            lines.get(*function.lines.start() as usize - 1..*function.lines.end() as usize)?;
+        self.old_lines.windows(body.len()).all(|old| old != body).then_some(())?;
+        let committed = blame::text_at(&self.snapshot.repository().objects(), self.tip, self.path)?;
         if committed.lines().eq(text.lines()) {
             return Some(function.lines.clone());
         }
