@@ -89,25 +89,17 @@ def main() -> None:
     parser.add_argument("binary", type=Path)
     parser.add_argument("repo", type=Path)
     parser.add_argument("index", type=Path)
-    parser.add_argument(
-        "--root", default="", help="the folder that the index's paths start from"
-    )
+    parser.add_argument("--root", default="", help="the folder that the index's paths start from")
     parser.add_argument("--sample", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument(
-        "--verbose", action="store_true", help="list what is wrong or missed"
-    )
+    parser.add_argument("--verbose", action="store_true", help="list what is wrong or missed")
     args = parser.parse_args()
 
     key = read_key(args.index, args.root)
     functions = {
-        s: m[1]
-        for s in sorted(key.definitions)
-        if (m := FUNCTION.search(s)) and key.references[s]
+        s: m[1] for s in sorted(key.definitions) if (m := FUNCTION.search(s)) and key.references[s]
     }
-    sample = random.Random(args.seed).sample(
-        list(functions), min(args.sample, len(functions))
-    )
+    sample = random.Random(args.seed).sample(list(functions), min(args.sample, len(functions)))
     counts: Counter[str] = Counter()
     seconds = []
     with tempfile.TemporaryDirectory() as home:
@@ -127,8 +119,7 @@ def main() -> None:
                         else "possible"
                     )
                 elif found[place] and any(
-                    s.endswith(f"{name}().") and s != symbol
-                    for s in key.symbols_at[place]
+                    s.endswith(f"{name}().") and s != symbol for s in key.symbols_at[place]
                 ):
                     outcome = "wrong"
                 else:
@@ -142,9 +133,7 @@ def main() -> None:
     print(f"found as certain  {counts['certain'] / total:.1%}")
     print(f"found at all      {1 - counts['missed'] / total:.1%}")
     print(f"certain, but the index names another function: {counts['wrong']}")
-    print(
-        f"seconds a query   median {statistics.median(seconds):.3f}, most {max(seconds):.3f}"
-    )
+    print(f"seconds a query   median {statistics.median(seconds):.3f}, most {max(seconds):.3f}")
 
 
 if __name__ == "__main__":

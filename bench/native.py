@@ -72,7 +72,9 @@ def measure(command: Command, state: Path, stdin: Path | None) -> Figures:
     with open(stdin or os.devnull, "rb") as source:
         started = time.monotonic()
         quiet = subprocess.DEVNULL
-        child = subprocess.Popen(command, cwd="/", env=environment, stdin=source, stdout=quiet, stderr=quiet)
+        child = subprocess.Popen(
+            command, cwd="/", env=environment, stdin=source, stdout=quiet, stderr=quiet
+        )
         _, status, usage = os.wait4(child.pid, 0)
     if status:
         raise SystemExit(f"{command} failed")
@@ -83,18 +85,26 @@ def measure(command: Command, state: Path, stdin: Path | None) -> Figures:
     }
 
 
-def compare(name: str, commands: dict[str, Command], scratch: Path, runs: int, stdin: Path | None = None) -> None:
+def compare(
+    name: str, commands: dict[str, Command], scratch: Path, runs: int, stdin: Path | None = None
+) -> None:
     samples: dict[str, list[Figures]] = {tool: [] for tool in commands}
     for _ in range(runs):
         for tool, command in commands.items():
             shutil.rmtree(scratch / "state", ignore_errors=True)
-            samples[tool].append(measure(command, scratch / ("cache" if "cache" in tool else "state"), stdin))
+            samples[tool].append(
+                measure(command, scratch / ("cache" if "cache" in tool else "state"), stdin)
+            )
     medians = {
         tool: {key: round(statistics.median(run[key] for run in figures)) for key in figures[0]}
         for tool, figures in samples.items()
     }
     fastest = min(figures["wall_ms"] for tool, figures in medians.items() if "whodunit" not in tool)
-    ratios = {tool: round(fastest / figures["wall_ms"], 1) for tool, figures in medians.items() if "whodunit" in tool}
+    ratios = {
+        tool: round(fastest / figures["wall_ms"], 1)
+        for tool, figures in medians.items()
+        if "whodunit" in tool
+    }
     print(json.dumps({"benchmark": name, "times_as_fast": ratios, **medians}), flush=True)
 
 
@@ -102,14 +112,20 @@ def crash(folder: Path, command: Command) -> Path:
     """The kernel's core of a command. The machine must write cores into the working folder."""
     folder.mkdir(parents=True, exist_ok=True)
     if not any(folder.glob("core*")):
-        subprocess.run(["sh", "-c", 'ulimit -c unlimited; exec "$@"', "sh", *command], cwd=folder, check=False)
+        subprocess.run(
+            ["sh", "-c", 'ulimit -c unlimited; exec "$@"', "sh", *command], cwd=folder, check=False
+        )
     return next(folder.glob("core*"))
 
 
 def verdict(name: str, binary: Path, command: Command, scratch: Path, runs: int) -> None:
     program, core = command[0], str(crash(scratch / name, command))
     analyze = [str(binary), "analyze", core, "--binary", program]
-    case = json.loads(subprocess.check_output([*analyze, "--json"], cwd="/", env={"WHODUNIT_HOME": str(scratch / "state")}))
+    case = json.loads(
+        subprocess.check_output(
+            [*analyze, "--json"], cwd="/", env={"WHODUNIT_HOME": str(scratch / "state")}
+        )
+    )
     if case["verdict"]["cause"] != "null-dereference":
         raise SystemExit(f"wrong verdict on {name}: {case['verdict']}")
     commands = {
@@ -124,7 +140,9 @@ def verdict(name: str, binary: Path, command: Command, scratch: Path, runs: int)
 def download_kernel(folder: Path) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     if not any(folder.rglob("vmlinux-*")):
-        depends = subprocess.check_output(["apt-cache", "depends", "linux-image-cloud-amd64-dbg"], text=True)
+        depends = subprocess.check_output(
+            ["apt-cache", "depends", "linux-image-cloud-amd64-dbg"], text=True
+        )
         package = depends.split("Depends:")[1].split()[0]
         unpack = 'apt-get download "$1" && dpkg-deb --fsys-tarfile ./*.deb | tar x --wildcards "*boot/vmlinux*"'
         subprocess.run(["sh", "-c", unpack, "sh", package], cwd=folder, check=True)
@@ -132,30 +150,49 @@ def download_kernel(folder: Path) -> Path:
 
 
 def lookups(binary: Path, kernel: Path, scratch: Path, runs: int) -> None:
-    symbols = [line.split() for line in subprocess.check_output(["nm", "-S", kernel], text=True).splitlines()]
-    functions = [(int(row[0], 16), int(row[1], 16)) for row in symbols if len(row) == 4 and row[2] in "tT"]
+    symbols = [
+        line.split()
+        for line in subprocess.check_output(["nm", "-S", kernel], text=True).splitlines()
+    ]
+    functions = [
+        (int(row[0], 16), int(row[1], 16)) for row in symbols if len(row) == 4 and row[2] in "tT"
+    ]
     chance = random.Random(1)
     addresses = scratch / "addresses"
-    addresses.write_text("".join(f"{at + chance.randrange(size):#x}\n" for at, size in chance.sample(functions, 10_000)))
+    addresses.write_text(
+        "".join(
+            f"{at + chance.randrange(size):#x}\n" for at, size in chance.sample(functions, 10_000)
+        )
+    )
 
     def output(command: Command, state: str) -> str:
         environment = {"PATH": os.environ["PATH"], "WHODUNIT_HOME": str(scratch / state)}
-        return subprocess.check_output(command, input=addresses.read_text(), env=environment, text=True)
+        return subprocess.check_output(
+            command, input=addresses.read_text(), env=environment, text=True
+        )
 
-    build_id = json.loads(output([str(binary), "symbols", "add", "--json", str(kernel)], "cache"))["id"]
+    build_id = json.loads(output([str(binary), "symbols", "add", "--json", str(kernel)], "cache"))[
+        "id"
+    ]
     commands = {
         "whodunit": [str(binary), "symbols", "lookup", str(kernel)],
         "whodunit, from the cache": [str(binary), "symbols", "lookup", build_id],
         "llvm-symbolizer": ["llvm-symbolizer", f"--obj={kernel}"],
     }
     direct = output([*commands["whodunit"], "--json"], "state")
-    ours = [[frame["line"] or 0 for frame in json.loads(line)["frames"]] for line in direct.splitlines()]
+    ours = [
+        [frame["line"] or 0 for frame in json.loads(line)["frames"]] for line in direct.splitlines()
+    ]
     reference = output([*commands["llvm-symbolizer"], "--output-style=JSON"], "state")
-    theirs = [[frame["Line"] for frame in json.loads(line)["Symbol"]] for line in reference.splitlines()]
+    theirs = [
+        [frame["Line"] for frame in json.loads(line)["Symbol"]] for line in reference.splitlines()
+    ]
     cached = output([*commands["whodunit, from the cache"], "--json"], "cache")
     agreement = {
         "same_lines_as_llvm": sum(a == b for a, b in zip(ours, theirs, strict=True)),
-        "same_from_the_cache": sum(a == b for a, b in zip(direct.splitlines(), cached.splitlines(), strict=True)),
+        "same_from_the_cache": sum(
+            a == b for a, b in zip(direct.splitlines(), cached.splitlines(), strict=True)
+        ),
     }
     print(json.dumps(agreement))
     compare("10,000 kernel addresses", commands, scratch, runs, addresses)

@@ -59,12 +59,21 @@ def write_log(path: Path, first: str, pieces: Iterator[str], last: str) -> None:
         log.write(last)
 
 
-def measure(command: list[str], folder: Path, environment: dict[str, str], runs: int) -> tuple[float, float]:
+def measure(
+    command: list[str], folder: Path, environment: dict[str, str], runs: int
+) -> tuple[float, float]:
     """The median wall time and the mean processor time, in seconds, after one run to warm up."""
 
     def once() -> float:
         start = time.perf_counter()
-        subprocess.run(command, cwd=folder, env=environment, check=True, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
+        subprocess.run(
+            command,
+            cwd=folder,
+            env=environment,
+            check=True,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+        )
         return time.perf_counter() - start
 
     once()
@@ -78,7 +87,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path)
     parser.add_argument("--only", choices=["run", "digest"])
-    parser.add_argument("--log", type=Path, action="append", default=[], help="also time this log, repeated to 200 MB")
+    parser.add_argument(
+        "--log",
+        type=Path,
+        action="append",
+        default=[],
+        help="also time this log, repeated to 200 MB",
+    )
     args = parser.parse_args()
     binary = str(args.binary.resolve())
     with tempfile.TemporaryDirectory() as name:
@@ -88,18 +103,37 @@ def main() -> None:
             tree = scratch / "tree"
             files = make_tree(tree)
             os.sync()
-            commands = {"whodunit run -- true": [binary, "run", "--isolation", "namespaces", "--", "true"]}
+            commands = {
+                "whodunit run -- true": [binary, "run", "--isolation", "namespaces", "--", "true"]
+            }
             if shutil.which("bwrap"):
-                commands["bwrap, no overlay"] = ["bwrap", "--unshare-all", "--ro-bind", "/", "/", "true"]
+                commands["bwrap, no overlay"] = [
+                    "bwrap",
+                    "--unshare-all",
+                    "--ro-bind",
+                    "/",
+                    "/",
+                    "true",
+                ]
             for label, command in commands.items():
                 wall, processor = measure(command, tree, environment, 50)
-                print(f"{label}, {files} files: {wall * 1000:.1f} ms ({processor * 1000:.1f} ms of processor time)")
+                print(
+                    f"{label}, {files} files: {wall * 1000:.1f} ms ({processor * 1000:.1f} ms of processor time)"
+                )
         if args.only != "run":
             log = scratch / "log"
             numbers = range(LOG_BYTES)
             logs: dict[str, tuple[str, Iterator[str], str]] = {
-                "a CI build log": ("", map(build_log, numbers), "src/cart.cc:7:1: error: expected ';'\n"),
-                "pytest -v": ("=== test session starts ===\n", map(pytest_log, numbers), "=== 1 passed in 9.00s ===\n"),
+                "a CI build log": (
+                    "",
+                    map(build_log, numbers),
+                    "src/cart.cc:7:1: error: expected ';'\n",
+                ),
+                "pytest -v": (
+                    "=== test session starts ===\n",
+                    map(pytest_log, numbers),
+                    "=== 1 passed in 9.00s ===\n",
+                ),
             }
             for path in args.log:
                 logs[path.name] = ("", itertools.repeat(path.read_text(errors="replace")), "")
@@ -107,7 +141,9 @@ def main() -> None:
                 write_log(log, first, pieces, last)
                 wall, processor = measure([binary, "digest", str(log)], scratch, environment, 3)
                 megabytes = log.stat().st_size / 1e6
-                print(f"digest of {label}: {megabytes / wall:.0f} MB/s ({megabytes / processor:.0f} MB per processor second)")
+                print(
+                    f"digest of {label}: {megabytes / wall:.0f} MB/s ({megabytes / processor:.0f} MB per processor second)"
+                )
 
 
 if __name__ == "__main__":

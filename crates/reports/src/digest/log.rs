@@ -109,17 +109,10 @@ impl<'a> Log<'a> {
         let line = |index: usize| {
             plain(&text[index.checked_sub(1).map_or(0, |above| ends[above])..ends[index]])
         };
-        let mut lines: Vec<_> = match text.len() < PARALLEL_BYTES {
+        let lines = match text.len() < PARALLEL_BYTES {
             true => (0..ends.len()).map(line).collect(),
             false => (0..ends.len()).into_par_iter().map(line).collect(),
         };
-        // After a time stamp, rustc's `error[E0308]:` passes for a journal's `program[id]:`.
-        for start in memchr::memmem::find_iter(text.as_bytes(), "error[E") {
-            let index = ends.partition_point(|end| *end <= start);
-            if !lines[index].contains("error[E") {
-                lines[index] = plain(&text[start..ends[index]]);
-            }
-        }
         Self { text, lines, ends }
     }
 

@@ -65,6 +65,15 @@ enum Command {
 }
 
 pub(crate) fn run(args: Args, context: &Context, output: &mut Output) -> Outcome {
+    // Given on both sides of the verb, clap would keep only the later ones.
+    let typed = std::env::args_os()
+        .take_while(|word| word != "--")
+        .filter(|word| word == "--repo" || word.as_encoded_bytes().starts_with(b"--repo="));
+    if !args.scope.repos.is_empty() && typed.count() > args.scope.repos.len() {
+        return Err(CommandError::new(
+            "`--repo` stands on both sides of the verb; put them all after it",
+        ));
+    }
     let limits = source::limits(args.timeout, args.max_bytes);
     let query = Query { scope: args.scope.into(), limits, verbatim: !output.is_json() };
     match args.command {
