@@ -99,6 +99,8 @@ pub(super) fn fault(graph: &Graph, fault: &Fault) -> Step {
 
 pub(super) fn sets(graph: &Graph, target: Site, source: Site, literal: Option<Site>) -> Step {
     let outline = graph.outline(target.file);
+    // An annotated assignment reads as a cast that spans the whole statement.
+    let source = source.with(graph.outline(source.file).uncast(source.id));
     let is_tested = |site: Site| checks::known(outline, site.id, outline.code(target.id)).is_some();
     let is_unchecked = outline.call(source.id).is_some()
         && graph.scope_of(target).is_some_and(|scope| !graph.sites_in(scope).any(is_tested));

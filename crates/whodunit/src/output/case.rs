@@ -145,7 +145,7 @@ pub(super) fn facts(case: &Case) -> Vec<(&'static str, String)> {
         ("Process", list(&[&process.name, &process.version, &process.time])),
         ("System", list(&[&process.os, &process.device, &process.arch])),
         ("Crash at", named(&frames.crash)),
-        ("Called by", named(&frames.first_non_runtime)),
+        ("Entered at", named(&frames.first_non_runtime)),
         ("Own code", named(&frames.first_application)),
         ("Group", case.fingerprint.hash.clone()),
         ("Hidden", case.hidden.iter().map(|value| &value.placeholder).join(" ")),

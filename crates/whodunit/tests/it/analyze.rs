@@ -50,6 +50,7 @@ fn the_readme_example_gives_the_cause_the_line_and_where_the_null_came_from() {
         "{suspects:#?}"
     );
     assert_eq!(suspects[0]["commit"], commit);
+    assert!(verdict["claims"].to_string().contains("sets `self.product` to `lookup(name)`"));
     let evidence: Vec<&Value> =
         case["evidence"].as_array().unwrap().iter().map(|item| &item["id"]).collect();
     for claim in verdict["claims"].as_array().unwrap() {
