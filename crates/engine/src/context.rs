@@ -34,6 +34,11 @@ impl Context {
         &self.home
     }
 
+    /// For a process that is about to exit. What was recorded stays recorded even if this fails.
+    pub fn leave(self) -> Result<()> {
+        Ok(self.store.into_inner().map_or(Ok(()), Store::leave)?)
+    }
+
     pub fn config(&self) -> &Config {
         &self.config
     }

@@ -14,6 +14,7 @@ mod input;
 mod knowledge;
 pub mod limits;
 mod notes;
+mod parallel;
 pub mod redact;
 mod roles;
 mod scan;

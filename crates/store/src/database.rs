@@ -1,7 +1,7 @@
 //! The connection and its migrations.
 
 use std::fs::File;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
@@ -21,7 +21,11 @@ const MIGRATIONS: &[&str] = &[
 const SESSION: &str =
     "PRAGMA busy_timeout = 60000; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON";
 
+/// Each process that opens the store reads the whole log.
+const LONGEST_LOG_LEFT: u64 = 768 << 10;
+
 pub(crate) struct Database {
+    log: PathBuf,
     runtime: Runtime,
     connection: Mutex<AnyConnection>,
 }
@@ -49,7 +53,18 @@ impl Database {
             migrate(&mut connection).await?;
             Ok::<_, Error>(connection)
         })?;
-        Ok(Self { runtime, connection: Mutex::new(connection) })
+        Ok(Self { log: home.join("whodunit.db-wal"), runtime, connection: Mutex::new(connection) })
+    }
+
+    /// Closing folds the write-ahead log into the database and waits for the disk three times,
+    /// which is most of a short command. So a short log is left for a later process to fold in.
+    pub(crate) fn leave(self) -> Result<()> {
+        let connection = self.connection.into_inner().unwrap_or_else(PoisonError::into_inner);
+        if self.log.metadata().is_ok_and(|log| log.len() > LONGEST_LOG_LEFT) {
+            return Ok(self.runtime.block_on(connection.close())?);
+        }
+        std::mem::forget(connection);
+        Ok(())
     }
 
     pub(crate) fn with<T>(
@@ -70,7 +85,12 @@ async fn migrate(connection: &mut AnyConnection) -> Result<()> {
     if found == known {
         return Ok(());
     }
-    sqlx::raw_sql("PRAGMA journal_mode = WAL").execute(&mut *connection).await?;
+    // Only an empty database changes its mode, and it has nothing to lose.
+    sqlx::raw_sql(
+        "PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL",
+    )
+    .execute(&mut *connection)
+    .await?;
     let mut transaction = connection.begin().await?;
     for migration in MIGRATIONS.iter().skip(found as usize) {
         sqlx::raw_sql(*migration).execute(&mut *transaction).await?;

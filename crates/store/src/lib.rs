@@ -28,4 +28,9 @@ impl Store {
     pub fn open(home: &Path) -> Result<Self> {
         Ok(Self { database: Database::open(home)? })
     }
+
+    /// For a process that is about to exit.
+    pub fn leave(self) -> Result<()> {
+        self.database.leave()
+    }
 }

@@ -40,5 +40,6 @@ fn run(cli: Cli) -> Result<Answer, CommandError> {
     let mut output = Output::new(cli.json);
     let answer = cli.command.run(&context, &mut output)?;
     output.finish()?;
+    let _ = context.leave();
     Ok(answer)
 }

@@ -48,7 +48,11 @@ pub struct Options {
 pub fn analyze(context: &Context, mut input: Input, options: &Options) -> Result<Vec<Case>> {
     let started = Instant::now();
     let knowledge = knowledge::load(context, options)?;
-    let reads = reading::read(context, &mut input, options, &knowledge)?;
+    let reads = std::thread::scope(|scope| {
+        // A new store waits for the disk. If it fails, it fails again where it is needed.
+        scope.spawn(|| context.key().and(context.store()).is_ok());
+        reading::read(context, &mut input, options, &knowledge)
+    })?;
     let mut reading_step = Some(step("read", started));
     let mut snapshots = Vec::new();
     let mut cases = Vec::new();

@@ -45,6 +45,7 @@ use rustc_hash::FxHashMap;
 use serde_json::Value;
 use whodunit_case::{Error, Exception, Format, Frame, RelatedStack, Report, StackRole, Thread};
 
+use crate::parallel::each_line;
 use crate::unwrap::Unwrapped;
 
 /// Tried in this order on a line that several want.
@@ -133,13 +134,15 @@ pub(crate) fn is_document(value: &Value) -> bool {
 pub(crate) fn find_all(text: &Unwrapped) -> Vec<Located> {
     let mut found = Vec::new();
     let mut streams: FxHashMap<u64, (Vec<&str>, Vec<usize>)> = FxHashMap::default();
+    let wanted =
+        each_line(text.lines().len(), |index| TRIGGERS.formats_for(&text.lines()[index].text));
     for (index, line) in text.lines().iter().enumerate() {
         let (lines, indexes) = streams.entry(line.stream).or_default();
         lines.push(&line.text);
         indexes.push(index);
     }
     for (lines, indexes) in streams.values() {
-        for Parsed { report, lines, was_handled } in scan(lines) {
+        for Parsed { report, lines, was_handled } in scan(lines, |at| wanted[indexes[at]]) {
             let (first, last) = (indexes[lines.start], indexes[lines.end - 1]);
             let sources = text.lines()[first].source..text.lines()[last].source + 1;
             found.push(Located { report, was_handled, sources, first_line: Some(first) });
@@ -168,11 +171,12 @@ pub(crate) fn find_all(text: &Unwrapped) -> Vec<Located> {
     found
 }
 
-fn scan(lines: &[&str]) -> Vec<Parsed> {
+/// `wanted_by` gives the bits of the formats that want a look at a line.
+fn scan(lines: &[&str], wanted_by: impl Fn(usize) -> u64) -> Vec<Parsed> {
     let mut found = Vec::new();
     let (mut at, mut floor) = (0, 0);
     while at < lines.len() {
-        let wanted = TRIGGERS.formats_for(lines[at]);
+        let wanted = wanted_by(at);
         let mut formats =
             TEXT_FORMATS.iter().enumerate().filter(|(index, _)| wanted & (1 << index) != 0);
         let parse = || formats.find_map(|(_, format)| (format.parse)(&lines[floor..], at - floor));

@@ -1,12 +1,13 @@
 //! Traces inside JSON: log records, notebook cells, and documents that are reports in themselves.
 
 use std::borrow::Cow;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Document, Line, drop_front, plain, prefixes};
+use super::{Document, Line};
 use crate::limits;
+use crate::parallel::each_line;
 use crate::scan::Scan;
 
 /// Where collectors and loggers put a record's text.
@@ -46,13 +47,18 @@ pub(super) fn expand<'a>(
     if !lines.iter().any(|line| opens_json(&line.text) || has_escaped_frames(&line.text)) {
         return (lines, documents);
     }
+    let mut messages = each_line(lines.len(), |index| {
+        let message =
+            simple_record(&lines[index].text).filter(|_| opens_json(&lines[index].text))?;
+        Some(super::line(&message).into_owned())
+    });
     let mut expanded = Vec::with_capacity(lines.len());
     // Lines already scanned in vain, which must not be scanned again from each inner brace.
     let (mut index, mut tried_until) = (0, 0);
     while index < lines.len() {
         if index >= tried_until && opens_json(&lines[index].text) {
-            if let Some(text) = simple_record(&lines[index].text) {
-                push_text(&mut expanded, &lines[index], &text);
+            if let Some(text) = messages[index].take() {
+                expanded.push(Line { text: Cow::Owned(text), ..std::mem::take(&mut lines[index]) });
                 index += 1;
                 continue;
             }
@@ -146,7 +152,9 @@ fn simple_record(line: &str) -> Option<Cow<'_, str>> {
         match (bytes[at], open) {
             _ if at < skip_until => {}
             (b'\\', _) => {
-                if bytes.get(at + 1) == Some(&b'n') && bytes.get(at + 2) != Some(&b'"') {
+                // A second backslash belongs to the line break of a record inside this one.
+                let escaped = line[at + 1..].strip_prefix('\\').unwrap_or(&line[at + 1..]);
+                if escaped.starts_with('n') && !escaped.starts_with("n\"") {
                     return None;
                 }
                 (escapes, skip_until) = (escapes + 1, at + 2);
@@ -223,9 +231,9 @@ impl Extent {
     }
 }
 
-fn thread_of(record: &Value) -> Option<Rc<str>> {
+fn thread_of(record: &Value) -> Option<Arc<str>> {
     let nested = || record.pointer("/process/thread/name")?.as_str();
-    THREAD_KEYS.iter().find_map(|key| record.get(key)?.as_str()).or_else(nested).map(Rc::from)
+    THREAD_KEYS.iter().find_map(|key| record.get(key)?.as_str()).or_else(nested).map(Arc::from)
 }
 
 /// Gives up a record's message and every text of several lines, in the record's order.
@@ -257,9 +265,7 @@ fn push_strings<'a>(lines: &mut Vec<Line<'a>>, record: &Line<'a>, value: &Value,
 
 fn push_text<'a>(lines: &mut Vec<Line<'a>>, record: &Line<'a>, text: &str) {
     for part in text.strip_suffix('\n').unwrap_or(text).split('\n') {
-        let mut text = plain(part);
-        let length = prefixes::read(&text).length;
-        drop_front(&mut text, length);
+        let text = super::line(part);
         let line =
             Line { text: Cow::Owned(text.into_owned()), thread: record.thread.clone(), ..*record };
         // A container's record often holds the program's own JSON record.

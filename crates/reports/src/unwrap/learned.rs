@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use aho_corasick::AhoCorasick;
 
 use super::{Line, drop_front};
+use crate::parallel::each_line;
 use crate::scan::Scan;
 
 const TELLTALES: &[&str] = &[
@@ -32,12 +33,17 @@ const LONGEST_GAP: usize = 8;
 pub(super) fn remove_prefixes(lines: &mut [Line]) {
     static FINDER: LazyLock<AhoCorasick> =
         LazyLock::new(|| AhoCorasick::new(TELLTALES).expect("the patterns are few and short"));
-    let (mut index, mut floor) = (0, 0);
-    while index + 1 < lines.len() {
+    let candidates = each_line(lines.len(), |index| {
         let text = &lines[index].text;
         let head = &text[..text.floor_char_boundary(LONGEST_PREFIX)];
-        let pattern =
-            FINDER.find_iter(head).find_map(|found| as_prefix(text.split_at(found.start() + 1)));
+        FINDER
+            .find_iter(head)
+            .find_map(|found| as_prefix(text.split_at(found.start() + 1)))
+            .map(str::len)
+    });
+    let (mut index, mut floor) = (0, 0);
+    while index + 1 < lines.len() {
+        let pattern = candidates[index].and_then(|length| lines[index].text.get(..length));
         let next_lines = &lines[index + 1..lines.len().min(index + 3)];
         let Some(pattern) = pattern.filter(|pattern| {
             next_lines.iter().any(|line| prefix_length(&line.text, pattern).is_some())

@@ -8,13 +8,14 @@ mod prefixes;
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use serde_json::Value;
 use whodunit_case::LogLine;
 
 use self::prefixes::Prefix;
 use crate::limits;
+use crate::parallel::each_line;
 use crate::terminal::without_control_codes;
 
 /// A line as its program printed it.
@@ -27,7 +28,7 @@ pub struct Line<'a> {
     pub stream: u64,
     pub pid: Option<u32>,
     /// The thread that a JSON record names.
-    pub thread: Option<Rc<str>>,
+    pub thread: Option<Arc<str>>,
 }
 
 /// JSON that is a report in itself.
@@ -82,14 +83,10 @@ impl<'a> Unwrapped<'a> {
         if ends.last().copied().unwrap_or(0) < text.len() {
             ends.push(text.len());
         }
-        let starts = std::iter::once(0).chain(ends.iter().copied());
-        let mut lines: Vec<Line> = (starts.zip(&ends).enumerate())
-            .map(|(source, (start, &end))| Line {
-                text: plain(&text[start..end]),
-                source,
-                ..Line::default()
-            })
-            .collect();
+        let mut lines = each_line(ends.len(), |source| {
+            let start = source.checked_sub(1).map_or(0, |above| ends[above]);
+            Line { text: plain(&text[start..ends[source]]), source, ..Line::default() }
+        });
         remove_quotes(&mut lines);
         remove_prefixes(&mut lines);
         let (mut lines, documents) = json::expand(lines, is_document);

@@ -4,10 +4,13 @@
 //! long history. So past the recent commits this strides back while the line is still there,
 //! reading little but the commits themselves, and asks git only about the commit where it is lost.
 
+use std::hash::Hasher;
+
 use gix::ObjectId;
 use gix::objs::CommitRefIter;
+use rustc_hash::FxHasher;
 
-use super::{History, squeezed};
+use super::History;
 use crate::{Objects, Result};
 
 const STRIDE: usize = 1000;
@@ -84,15 +87,15 @@ pub(super) fn blame(history: &History, place: &Place, stop: Option<ObjectId>) ->
     }))
 }
 
-/// A file's lines without their blanks, and the index of the one that is followed.
+/// A file's lines, and the index of the one that is followed.
 struct Version {
-    lines: Vec<String>,
+    lines: Vec<u64>,
     at: usize,
 }
 
 /// The oldest of the first parents whose file still has the line.
 fn last_holder(objects: &Objects, place: &Place) -> Option<Place> {
-    let read = |commit| Some(squeezed_lines(&text_at(objects, commit, &place.path)?));
+    let read = |commit| Some(line_hashes(&text_at(objects, commit, &place.path)?));
     let mut holder = place.commit?;
     let mut version = Version { lines: read(holder)?, at: place.line.checked_sub(1)? as usize };
     let mut follow = |commit| {
@@ -117,12 +120,20 @@ fn last_holder(objects: &Objects, place: &Place) -> Option<Place> {
     Some(Place { commit: Some(holder), path: place.path.clone(), line: version.at as u32 + 1 })
 }
 
-pub(super) fn squeezed_lines(text: &str) -> Vec<String> {
-    text.lines().map(squeezed).collect()
+/// Equal for lines that differ only in blanks.
+pub(super) fn line_hashes(text: &str) -> Vec<u64> {
+    let hash = |line: &str| {
+        let mut hasher = FxHasher::default();
+        line.bytes()
+            .filter(|byte| !byte.is_ascii_whitespace())
+            .for_each(|byte| hasher.write_u8(byte));
+        hasher.finish()
+    };
+    text.lines().map(hash).collect()
 }
 
 /// Where line `at` stands in `older`: by its text, and by its neighbours if that is not unique.
-pub(super) fn same_line(lines: &[String], at: usize, older: &[String]) -> Option<usize> {
+pub(super) fn same_line(lines: &[u64], at: usize, older: &[u64]) -> Option<usize> {
     if lines == older {
         return Some(at);
     }
@@ -131,7 +142,7 @@ pub(super) fn same_line(lines: &[String], at: usize, older: &[String]) -> Option
         let window = lines
             .get(start..lines.len().min(at + reach / 2 + 1))
             .filter(|window| !window.is_empty())?;
-        let only = |lines: &[String]| {
+        let only = |lines: &[u64]| {
             let mut places =
                 lines.windows(window.len()).enumerate().filter(|(_, other)| *other == window);
             places.next().filter(|_| places.next().is_none()).map(|(found, _)| found + at - start)

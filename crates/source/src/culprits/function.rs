@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use gix::ObjectId;
 
-use super::{History, squeezed};
+use super::History;
 use crate::Result;
 
 const MOST_EDITS: usize = 8;
@@ -97,4 +97,8 @@ fn edit(entry: &str, names: &[&str]) -> Option<Edit> {
         shares_a_name: !lost.is_empty() || !gained.is_empty(),
         removed_check: checks(&lost) > checks(&gained),
     })
+}
+
+fn squeezed(line: &str) -> String {
+    line.split_whitespace().collect()
 }

@@ -93,8 +93,8 @@ struct History<'a> {
     path: &'a str,
     /// Where the recent past ends, if there is more before it.
     horizon: Option<ObjectId>,
-    /// The file's lines there, without their blanks.
-    old_lines: Vec<String>,
+    /// The file's lines there, hashed.
+    old_lines: Vec<u64>,
     ignored: Vec<ObjectId>,
 }
 
@@ -111,14 +111,14 @@ impl<'a> History<'a> {
         let ignored = ids.filter(|id| objects.contains(*id)).collect();
         let horizon = blame::first_parents(&objects, tip).nth(RECENT_COMMITS);
         let old_text = horizon.and_then(|horizon| blame::text_at(&objects, horizon, path));
-        let old_lines = blame::squeezed_lines(&old_text.unwrap_or_default());
+        let old_lines = blame::line_hashes(&old_text.unwrap_or_default());
         Ok(Self { snapshot, tip, path, horizon, old_lines, ignored })
     }
 
     fn last_change(&self, text: &str, line: u32, is_thorough: bool) -> Result<Option<Blamed>> {
         let at = |commit, line| Place { commit, path: self.path.to_owned(), line };
         let index = line.saturating_sub(1) as usize;
-        let answer = match blame::same_line(&blame::squeezed_lines(text), index, &self.old_lines) {
+        let answer = match blame::same_line(&blame::line_hashes(text), index, &self.old_lines) {
             Some(index) => Answer::Older(at(self.horizon, index as u32 + 1)),
             None => {
                 let tip = Some(self.tip).filter(|_| !self.snapshot.is_working_tree());
@@ -134,7 +134,7 @@ impl<'a> History<'a> {
 
     /// The lines, as committed, of the function that holds a line of `text`, if it changed lately.
     fn edited_function(&self, text: &str, line: u32) -> Option<RangeInclusive<u32>> {
-        let lines = blame::squeezed_lines(text);
+        let lines = blame::line_hashes(text);
         (lines != self.old_lines).then_some(())?;
         let outline = syntax::outline(self.path, text)?;
         let function =
@@ -152,8 +152,4 @@ impl<'a> History<'a> {
             .find(|other| other.qualified == function.qualified)
             .map(|other| other.lines.clone())
     }
-}
-
-fn squeezed(line: &str) -> String {
-    line.split_whitespace().collect()
 }

@@ -293,6 +293,16 @@ fn the_same_input_gives_the_same_case_and_many_processes_may_write_at_once() {
 }
 
 #[test]
+fn the_write_ahead_log_stays_short_over_many_commands() {
+    let scratch = Scratch::new();
+    for number in 0..12 {
+        analyze(&scratch, &format!("{number} {}", "word ".repeat(40_000)), &[]);
+    }
+    assert!(scratch.path("state/whodunit.db-wal").metadata().map_or(0, |log| log.len()) < 1 << 20);
+    assert_eq!(scratch.json(&["list"]).len(), 12);
+}
+
+#[test]
 fn each_crash_of_a_log_has_its_own_case_and_original() {
     let scratch = Scratch::new();
     let (first, second) = (traceback("cart.py", 4), traceback("stock.py", 9));
