@@ -136,5 +136,5 @@ fn json_that_an_exporter_rewrote_is_read_and_damaged_json_is_called_so() {
     let payload = fixture("metrickit.json");
     let rewritten = payload.replace("Type\": 1", "Type\": \"1\"").replace("16400", "16400.0");
     assert_eq!(digest(&only_report(rewritten)), digest(&only_report(&payload)));
-    assert!(only_report(payload.replace("}]}}", "},]}}")).warnings[0].contains("trailing comma"));
+    assert!(only_report(payload.replace("}]}}", "},]}}")).warnings[0].contains("not valid JSON"));
 }
