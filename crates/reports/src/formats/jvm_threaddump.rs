@@ -2,7 +2,7 @@
 
 use whodunit_case::{Format, Report, Thread};
 
-use super::{Parsed, TextFormat, java_threads};
+use super::{Parsed, TextFormat, java_threads, lines_before};
 use crate::scan::{self, Scan};
 use crate::waits;
 
@@ -20,6 +20,9 @@ fn parse(lines: &[&str], at: usize) -> Option<Parsed> {
     if !lines[at].trim().starts_with('F') {
         java_threads::header(lines[at])?;
     }
+    // After a like line, the search for a first frame has already failed.
+    let is_like = |line: &str| java_threads::header(line).is_some() || line == lines[at].trim();
+    lines_before(lines, at, 1).all(|(_, line)| !is_like(line)).then_some(())?;
     let mut dumps: Vec<Vec<Thread>> = vec![Vec::new()];
     let mut report = Report::new(Format::JvmThreaddump);
     let (mut index, mut end, mut gap) = (at, at, THREAD_GAP);

@@ -18,7 +18,8 @@ fn parse(lines: &[&str], at: usize) -> Option<Parsed> {
     let is_reversed = lines[at].trim().before(": from ").is_digits();
     if is_reversed {
         let (mut callers, after) = read_frames(lines, at);
-        let (mut exception, last) = read_raised(lines, after)?;
+        let (mut exception, last) =
+            read_raised(lines, after).unwrap_or((Exception::default(), after));
         callers.reverse();
         exception.frames.extend(callers);
         chain.push(exception);

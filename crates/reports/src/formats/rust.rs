@@ -139,7 +139,9 @@ fn read_frames(lines: &[&str], start: usize) -> (Vec<Frame>, usize) {
     let mut end = start;
     for (index, line) in lines_from(lines, start, usize::MAX) {
         let has_place = lines.get(index + 1).is_some_and(|next| next.trim().starts_with("at "));
-        if let (Some(place), Some(frame)) = (line.strip_prefix("at "), frames.last_mut()) {
+        if index > start && line.starts_with("0: ") {
+            break;
+        } else if let (Some(place), Some(frame)) = (line.strip_prefix("at "), frames.last_mut()) {
             let place = frame_at(place);
             (frame.file, frame.line, frame.column) = (place.file, place.line, place.column);
         } else if let Some((_, symbol)) =

@@ -130,7 +130,12 @@ impl Reader {
                 self.report.threads.last().is_some_and(|thread| !thread.frames.is_empty());
             let is_restart =
                 awaits_nothing && (signal_line(line).is_some() || line.starts_with("pid:"));
-            if line.starts_with_any(&["*** *** ***", "FATAL EXCEPTION"]) || is_restart {
+            let is_second_abort =
+                self.report.abort_message.is_some() && line.starts_with("Abort message:");
+            if line.starts_with_any(&["*** *** ***", "FATAL EXCEPTION"])
+                || is_restart
+                || is_second_abort
+            {
                 break;
             }
             let after = match line {
@@ -150,10 +155,11 @@ impl Reader {
 
     fn read_abort_message(&mut self, lines: &[&str], at: usize) -> usize {
         let is_next_part = |line: &str| {
-            line == "backtrace:" || machine::read_registers(line, &mut Default::default())
+            line.starts_with_any(&["backtrace:", "Abort message:"])
+                || machine::read_registers(line, &mut Default::default())
         };
         let last = lines_from(lines, at, LONGEST_ABORT_MESSAGE)
-            .take_while(|(_, line)| !is_next_part(line))
+            .take_while(|(index, line)| *index == at || !is_next_part(line))
             .filter(|(_, line)| line.ends_with('\''))
             .last()
             .map_or(at, |(index, _)| index);
