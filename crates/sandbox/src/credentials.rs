@@ -63,7 +63,7 @@ pub(crate) fn is_credential(path: &Path) -> bool {
         || (EXTENSIONS.contains(&extension) && !path.is_dir())
         || (name.starts_with(".env.") && !TEMPLATES.contains(&extension))
         || path.iter().any(|part| FOLDERS.iter().any(|folder| part == *folder))
-        || ENDINGS.iter().any(|ending| path.ends_with(ending))
+        || ENDINGS.iter().any(|ending| ending.ends_with(&*name) && path.ends_with(ending))
 }
 
 /// Whether a variable or a setting is called what secrets are called.
