@@ -103,6 +103,9 @@ def main() -> None:
             tree = scratch / "tree"
             files = make_tree(tree)
             os.sync()
+            time.sleep(
+                3
+            )  # A tree that changed in the last seconds is searched for secrets every time.
             commands = {
                 "whodunit run -- true": [binary, "run", "--isolation", "namespaces", "--", "true"]
             }

@@ -13,6 +13,7 @@ const RUNNERS_UP: usize = 2;
 
 pub(super) fn rank_commits(inquiry: &mut Inquiry) -> Result<()> {
     let snapshots = inquiry.files.snapshots();
+    let cache = &inquiry.context.index();
     let histories: Vec<_> = std::thread::scope(|scope| {
         let mut running = Vec::new();
         for (index, lead) in inquiry.leads.iter().enumerate() {
@@ -23,7 +24,7 @@ pub(super) fn rank_commits(inquiry: &mut Inquiry) -> Result<()> {
                 running.push((
                     index,
                     scope.spawn(move || {
-                        culprits(&snapshots[file.snapshot], file.path, line, is_thorough)
+                        culprits(cache, &snapshots[file.snapshot], file.path, line, is_thorough)
                     }),
                 ));
             }

@@ -81,7 +81,7 @@ impl Scratch {
         let mut hidden = Vec::new();
         if options.start == Start::WorkingTree {
             let git = git::GitDir::of(&workspace);
-            hidden = secrets::untracked(&workspace, git.as_ref(), &options.readable);
+            hidden = secrets::untracked(&workspace, git.as_ref(), &options.readable, &host.state);
             let private = [host.home.clone(), host.state.canonicalize().at(&host.state)?];
             let private = private.iter().filter_map(|path| path.strip_prefix(&workspace).ok());
             let mut left_out: Vec<PathBuf> = private.map(Path::to_owned).collect();

@@ -11,7 +11,7 @@ use gix::objs::CommitRefIter;
 use rustc_hash::FxHasher;
 
 use super::History;
-use crate::{Objects, Result};
+use crate::{Derived, Objects, Result};
 
 const STRIDE: usize = 1000;
 /// Renames and ignored commits that are strode past before git is left to do the rest.
@@ -40,7 +40,7 @@ pub(super) enum Answer {
 pub(super) fn to_the_start(history: &History, mut place: Place) -> Result<Option<Blamed>> {
     let objects = history.snapshot.repository().objects();
     for detour in 0..=MOST_DETOURS {
-        place = last_holder(&objects, &place).unwrap_or(place);
+        place = last_holder(&objects, history.ancestry, &place).unwrap_or(place);
         let parent = place.commit.and_then(|commit| first_parents(&objects, commit).nth(1));
         let stop = parent.filter(|_| detour < MOST_DETOURS);
         match blame(history, &place, stop)? {
@@ -94,7 +94,7 @@ struct Version {
 }
 
 /// The oldest of the first parents whose file still has the line.
-fn last_holder(objects: &Objects, place: &Place) -> Option<Place> {
+fn last_holder(objects: &Objects, ancestry: &Derived, place: &Place) -> Option<Place> {
     let read = |commit| Some(line_hashes(&text_at(objects, commit, &place.path)?));
     let mut holder = place.commit?;
     let mut version = Version { lines: read(holder)?, at: place.line.checked_sub(1)? as usize };
@@ -105,7 +105,7 @@ fn last_holder(objects: &Objects, place: &Place) -> Option<Place> {
             .is_some()
     };
     loop {
-        let stride: Vec<ObjectId> = first_parents(objects, holder).skip(1).take(STRIDE).collect();
+        let stride = stride(objects, ancestry, holder);
         match stride.last() {
             Some(&oldest) if follow(oldest) => holder = oldest,
             _ => {
@@ -118,6 +118,38 @@ fn last_holder(objects: &Objects, place: &Place) -> Option<Place> {
         }
     }
     Some(Place { commit: Some(holder), path: place.path.clone(), line: version.at as u32 + 1 })
+}
+
+/// The next first parents: at least a stride of them, unless history ends sooner.
+///
+/// The runs between landmarks are cached. A landmark is told by its id alone, so every walk through
+/// a part of history meets the same ones.
+fn stride(objects: &Objects, ancestry: &Derived, mut from: ObjectId) -> Vec<ObjectId> {
+    let is_landmark = |commit: &ObjectId| commit.as_bytes()[0] == 0;
+    let mut commits = Vec::new();
+    while commits.len() < STRIDE {
+        let start = commits.len();
+        if let Some(run) = ancestry.get(from) {
+            commits
+                .extend(run.chunks_exact(from.as_bytes().len()).map(ObjectId::from_bytes_or_panic));
+        } else {
+            for commit in first_parents(objects, from).skip(1) {
+                commits.push(commit);
+                if is_landmark(&commit) {
+                    break;
+                }
+            }
+            if is_landmark(&from) && commits[start..].last().is_some_and(is_landmark) {
+                ancestry.put(
+                    from,
+                    commits[start..].iter().flat_map(|id| id.as_bytes()).copied().collect(),
+                );
+            }
+        }
+        let Some(&last) = commits[start..].last() else { break };
+        from = last;
+    }
+    commits
 }
 
 /// Equal for lines that differ only in blanks.

@@ -11,7 +11,7 @@ use std::ops::RangeInclusive;
 use gix::ObjectId;
 
 use self::blame::{Answer, Blamed, Place};
-use crate::{Result, Snapshot, syntax};
+use crate::{Derived, Index, Result, Snapshot, syntax};
 
 /// The function's history is read this many commits back; the line's has no bound.
 const RECENT_COMMITS: usize = 600;
@@ -30,6 +30,7 @@ pub struct Culprit {
 
 /// Likeliest first. Unless `is_thorough`, a line that has not changed lately gets none.
 pub fn culprits(
+    index: &Index,
     snapshot: &Snapshot,
     path: &str,
     line: u32,
@@ -40,7 +41,8 @@ pub fn culprits(
     let Some(code) = text.lines().nth(line.saturating_sub(1) as usize) else {
         return Ok(Vec::new());
     };
-    let history = History::new(snapshot, tip, path)?;
+    let ancestry = index.derived(snapshot.repository(), "first-parents");
+    let history = History::new(snapshot, &ancestry, tip, path)?;
     let (blamed, edits) = std::thread::scope(|scope| {
         let blamed = scope.spawn(|| history.last_change(&text, line, is_thorough));
         let edits = (history.edited_function(&text, line))
@@ -89,6 +91,7 @@ pub fn culprits(
 /// One file's past.
 struct History<'a> {
     snapshot: &'a Snapshot,
+    ancestry: &'a Derived,
     tip: ObjectId,
     path: &'a str,
     /// Where the recent past ends, if there is more before it.
@@ -99,7 +102,12 @@ struct History<'a> {
 }
 
 impl<'a> History<'a> {
-    fn new(snapshot: &'a Snapshot, tip: ObjectId, path: &'a str) -> Result<Self> {
+    fn new(
+        snapshot: &'a Snapshot,
+        ancestry: &'a Derived,
+        tip: ObjectId,
+        path: &'a str,
+    ) -> Result<Self> {
         let objects = snapshot.repository().objects();
         let listed = snapshot
             .file(IGNORE_FILE)?
@@ -112,7 +120,7 @@ impl<'a> History<'a> {
         let horizon = blame::first_parents(&objects, tip).nth(RECENT_COMMITS);
         let old_text = horizon.and_then(|horizon| blame::text_at(&objects, horizon, path));
         let old_lines = blame::line_hashes(&old_text.unwrap_or_default());
-        Ok(Self { snapshot, tip, path, horizon, old_lines, ignored })
+        Ok(Self { snapshot, ancestry, tip, path, horizon, old_lines, ignored })
     }
 
     fn last_change(&self, text: &str, line: u32, is_thorough: bool) -> Result<Option<Blamed>> {
