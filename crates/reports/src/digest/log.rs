@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 use itertools::Itertools;
-use rayon::prelude::*;
 
 use super::types::{Counts, Location};
+use crate::parallel::each_line;
 use crate::scan::{Scan, frame_at};
 use crate::{limits, unwrap};
 
@@ -109,10 +109,7 @@ impl<'a> Log<'a> {
         let line = |index: usize| {
             plain(&text[index.checked_sub(1).map_or(0, |above| ends[above])..ends[index]])
         };
-        let lines = match text.len() < PARALLEL_BYTES {
-            true => (0..ends.len()).map(line).collect(),
-            false => (0..ends.len()).into_par_iter().map(line).collect(),
-        };
+        let lines = each_line(ends.len(), line);
         Self { text, lines, ends }
     }
 

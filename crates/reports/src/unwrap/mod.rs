@@ -38,17 +38,12 @@ pub(crate) struct Document {
     pub(crate) cut_off: bool,
 }
 
-pub struct Unwrapped<'a> {
+pub(crate) struct Unwrapped<'a> {
     text: &'a str,
     /// Where each of the input's lines ends.
     ends: Vec<usize>,
     lines: Vec<Line<'a>>,
     pub(crate) documents: Vec<Document>,
-}
-
-/// The lines of `text`, unwrapped.
-pub fn lines(text: &str) -> Vec<Line<'_>> {
-    Unwrapped::new(text, |_| false).lines
 }
 
 /// One line without its control codes and the prefixes that can be told from it alone.
